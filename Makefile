@@ -1,0 +1,35 @@
+# make                 build/liboptgpu.a
+# make setup           install the Debian or Ubuntu packages that are missing
+# make demo            fit a million simulated spots on the best device
+# make test            all suites, on $OPTGPU_DEVICE; SUITE=name runs one, NIST_DIR=folder adds NIST StRD
+# make bench           the figures of docs/performance.md; GPUFIT_F32 and GPUFIT_F64 name Gpufit's libraries
+# make examples, lint, format, clean
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+ifeq ($(origin CC),default)
+CC := gcc
+endif
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wformat=2 -Wundef \
+            -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -fPIC -fopenmp -Iinclude $(WARNINGS)
+LIBS := -fopenmp -ldl -lm
+LIBRARY := $(BUILD)/liboptgpu.a
+
+# With `make -j setup test`, nothing may compile before the packages are there.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+.PHONY: all setup clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(LIBRARY)
+
+setup:
+	@mk/setup.sh
+
+clean:
+	rm -rf $(BUILD)
+
+include mk/library.mk mk/programs.mk mk/lint.mk
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,41 @@
+/* A batch of spots with room for its results, which optgpu and its peers all work on. */
+#ifndef BENCH_SPOT_WORK_H
+#define BENCH_SPOT_WORK_H
+
+#include "spot_data.h"
+
+/* Gpufit's and MINPACK's tolerance in these comparisons. */
+#define LOOSE_TOLERANCE 1e-4
+
+typedef struct {
+    optgpu_context *ctx;
+    const spot_data *spots;
+    bool on_device;
+    void *x, *y, *pixels, *start;
+    void *parameters, *costs;
+    int32_t *states, *iterations;
+    optgpu_fit *fit;
+    void *peer;
+} spot_work;
+
+typedef struct {
+    double seconds;
+    double mean_cost; /* recomputed in fp64 from the returned parameters */
+    double mean_iterations;
+    int64_t failures;
+} spot_result;
+
+void spot_work_open(spot_work *work, optgpu_context *ctx, const spot_data *spots, bool on_device);
+void spot_work_close(spot_work *work);
+
+/* Parses the formula and makes a new plan. A tolerance of 0 keeps the default. */
+void spot_work_plan(spot_work *work, double cost_tolerance);
+
+/* These two take a spot_work. */
+void spot_work_reset(void *work);
+void spot_work_run_optgpu(void *work);
+
+/* Times `run`, which leaves state 0 for a converged fit, and assesses its answers. */
+spot_result spot_work_measure(spot_work *work, void (*run)(void *work));
+
+#endif

@@ -1,0 +1,11 @@
+/* optgpu: nonlinear least squares on the CPU and the GPU. This header includes the whole API. */
+#ifndef OPTGPU_H
+#define OPTGPU_H
+
+#include "optgpu/context.h"
+#include "optgpu/device.h"
+#include "optgpu/fit.h"
+#include "optgpu/model.h"
+#include "optgpu/status.h"
+
+#endif

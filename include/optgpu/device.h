@@ -1,0 +1,37 @@
+/* The devices of this machine, as their drivers report them. Listing devices starts those drivers. */
+#ifndef OPTGPU_DEVICE_H
+#define OPTGPU_DEVICE_H
+
+#include "optgpu/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A buffer of this many bytes holds any text that the calls below return. */
+#define OPTGPU_DEVICE_TEXT_BYTES 256
+
+typedef enum optgpu_device_property {
+    OPTGPU_DEVICE_NAME = 0,          /* text: the product's name */
+    OPTGPU_DEVICE_DRIVER = 1,        /* text: the driver and its version */
+    OPTGPU_DEVICE_ARCHITECTURE = 2,  /* text: the instruction set in use, such as "sm_90" or "avx2" */
+    OPTGPU_DEVICE_COMPUTE_UNITS = 3, /* int: multiprocessors, or the CPU's available hardware threads */
+    OPTGPU_DEVICE_MEMORY_BYTES = 4   /* int */
+} optgpu_device_property;
+
+/* The CPU, which is device 0, plus every GPU. */
+optgpu_status optgpu_device_count(int64_t *count);
+
+/* The text that selects the device at `index`, such as "cpu" or "cuda:0". */
+optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity);
+
+/* `device` is read as by optgpu_context_create; "auto" means the device that large work would go to. */
+optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
+                                     int64_t capacity);
+optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,33 @@
+/* What a call returns, and how to learn more when it fails. */
+#ifndef OPTGPU_STATUS_H
+#define OPTGPU_STATUS_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum optgpu_status {
+    OPTGPU_OK = 0,
+    OPTGPU_NOT_CONVERGED = 1,      /* At least one fit did not converge; all results are written. */
+    OPTGPU_INVALID_ARGUMENT = 2,   /* No output was changed. */
+    OPTGPU_INVALID_FORMULA = 3,    /* A mistake in a formula or in its list of parameters. */
+    OPTGPU_INVALID_DATA = 4,       /* Bad data in a single problem; no output was changed. */
+    OPTGPU_OUT_OF_MEMORY = 5,      /* On the host or on the device. */
+    OPTGPU_DEVICE_UNAVAILABLE = 6, /* A driver, a run-time compiler or the device is missing. */
+    OPTGPU_DEVICE_ERROR = 7,       /* The driver or its compiler reported a failure. */
+    OPTGPU_UNSUPPORTED = 8         /* The named device cannot do this work. */
+} optgpu_status;
+
+/* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. */
+const char *optgpu_last_error(void);
+
+/* The data row, fit or formula position that the sentence is about, counted from 0; -1 if it names none. */
+int64_t optgpu_last_error_index(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,16 @@
+# clang-format and clang-tidy, on the tests too.
+
+C_FILES = $(sort $(shell find include src tests examples bench -name '*.[ch]'))
+TIDY_SOURCES = $(filter-out $(if $(CUDA_ROOT),,src/gpu/cuda/% tests/fake-cuda/%),$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format check-format
+lint: check-format $(TIDY_SOURCES:%=tidy/%)
+
+format:
+	clang-format -i $(C_FILES)
+
+check-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+tidy/%: always
+	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(if $(filter %.variant.c,$*),-DREAL_BITS=32 -DVARIANT_ISA=baseline)

@@ -1,0 +1,42 @@
+# Examples, benchmarks and tests. Only the tests see more than the public headers.
+
+EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit spots nist)
+BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots cpu_spots)
+EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
+TEST_RUNNER := $(BUILD)/tests/run
+FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
+TEST_SOURCES := $(filter-out tests/fake-cuda/%,$(sort $(wildcard tests/*.c tests/*/*.c)))
+PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1
+TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(CUDA_FLAGS)
+
+.PHONY: examples programs demo bench test
+examples: $(EXAMPLES)
+programs: $(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
+
+demo: $(BUILD)/examples/optim/spots
+	@$<
+
+bench: $(BENCHMARKS)
+	@$(BUILD)/bench/cpu_spots
+	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
+
+test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
+	@$(TEST_RUNNER) $(SUITE)
+
+$(BUILD)/%.o: %.c $(CONFIGURATION)
+	@mkdir -p $(@D) && echo "CC $<"
+	@$(CC) $(if $(filter tests/%,$<),$(TEST_FLAGS),$(PROGRAM_FLAGS)) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/examples/optim/nist: $(BUILD)/examples/optim/nist_problem.o
+$(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
+$(BENCHMARKS): $(BUILD)/bench/spot_work.o
+$(BUILD)/bench/gpu_spots: $(BUILD)/bench/gpufit_peer.o
+$(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
+$(TEST_RUNNER): EXTRA_LIBS := -lcunit
+$(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS)
+
+$(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER): %: %.o $(LIBRARY)
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
+
+$(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o
+	@$(CC) -shared -Wl,-soname,libcuda.so.1 $(CFLAGS) $(LDFLAGS) $< -o $@

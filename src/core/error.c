@@ -1,0 +1,24 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_BYTES = 2048 };
+
+static _Thread_local char last_message[MESSAGE_BYTES];
+static _Thread_local int64_t last_index = -1;
+
+void optgpu_set_error(int64_t index, const char *format, ...) {
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(last_message, message, strlen(message) + 1);
+    last_index = index;
+}
+
+const char *optgpu_last_error(void) { return last_message; }
+
+int64_t optgpu_last_error_index(void) { return last_index; }

@@ -1,0 +1,20 @@
+/* Arithmetic on sizes and counts. */
+#ifndef OPTGPU_CORE_SIZES_H
+#define OPTGPU_CORE_SIZES_H
+
+#include "optgpu/context.h"
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define KIB ((int64_t)1024)
+#define MIB (KIB * KIB)
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t clamped(int64_t value, int64_t low, int64_t high) {
+    return larger(low, smaller(value, high));
+}
+static inline int64_t divide_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+static inline int64_t round_up(int64_t value, int64_t unit) { return divide_up(value, unit) * unit; }
+static inline int64_t type_bytes(optgpu_type type) { return type == OPTGPU_F64 ? 8 : 4; }
+
+#endif

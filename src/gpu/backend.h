@@ -1,0 +1,63 @@
+/* The device interface: all that the library asks of a kind of GPU. */
+#ifndef OPTGPU_GPU_BACKEND_H
+#define OPTGPU_GPU_BACKEND_H
+
+#include "optgpu/device.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    char name[OPTGPU_DEVICE_TEXT_BYTES];
+    char driver[OPTGPU_DEVICE_TEXT_BYTES];
+    char architecture[OPTGPU_DEVICE_TEXT_BYTES];
+    int64_t compute_units;
+    int64_t memory_bytes;
+} device_description;
+
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED } memory_kind;
+
+/* Compiled code, allocated with malloc. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} kernel_binary;
+
+/* `device`, `stream` and `kernel` are the back end's own handles. */
+typedef struct {
+    const char *name;
+
+    /* Starts the driver. If there is no device it fails, and says why. A back end that was left out of the
+     * build has only this and its name. */
+    optgpu_status (*count)(int *count);
+    optgpu_status (*describe)(int ordinal, device_description *description);
+
+    /* Whether the address is in device memory, and whose. It never starts the driver. */
+    bool (*locate)(const void *address, int *ordinal);
+
+    optgpu_status (*open)(int ordinal, void **device);
+    void (*close)(void *device);
+
+    optgpu_status (*allocate)(void *device, memory_kind kind, int64_t bytes, void **memory);
+    void (*release)(void *device, memory_kind kind, void *memory);
+
+    optgpu_status (*create_stream)(void *device, void **stream);
+    void (*destroy_stream)(void *device, void *stream);
+    optgpu_status (*copy)(void *device, void *stream, void *to, const void *from, int64_t bytes);
+    optgpu_status (*synchronize)(void *device, void *stream);
+
+    /* Loads the compiler. *identity names it, its version and its target, and lives as long as the device. */
+    optgpu_status (*find_compiler)(void *device, const char **identity);
+
+    /* The source may include KERNEL_PRELUDE and any embedded file. */
+    optgpu_status (*compile)(void *device, const char *source, kernel_binary *binary);
+    optgpu_status (*load)(void *device, const kernel_binary *binary, const char *entry, void **kernel);
+    void (*unload)(void *device, void *kernel);
+
+    /* A kernel takes one structure, by value. */
+    optgpu_status (*launch)(void *device, void *stream, void *kernel, int64_t groups, int threads, void *argument);
+} gpu_backend;
+
+extern const gpu_backend optgpu_cuda_backend;
+
+#endif

@@ -1,0 +1,76 @@
+#include "gpu/cuda/driver.h"
+
+#include "core/error.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+cuda_api optgpu_cuda;
+
+static pthread_once_t load_once = PTHREAD_ONCE_INIT;
+static atomic_bool loaded;
+static char load_problem[512];
+static _Atomic pid_t starting_process;
+
+static void load(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        snprintf(load_problem, sizeof load_problem, "the NVIDIA driver was not found (%s); install it", dlerror());
+        return;
+    }
+    cuda_api *api = &optgpu_cuda;
+    const char *missing = NULL;
+    CUDA_FUNCTIONS(LOOK_UP_FUNCTION)
+    if (missing)
+        snprintf(load_problem, sizeof load_problem, "the NVIDIA driver lacks %s; update it", missing);
+    loaded = !missing;
+}
+
+optgpu_status optgpu_cuda_check(CUresult result, const char *doing) {
+    if (result == CUDA_SUCCESS)
+        return OPTGPU_OK;
+    if (starting_process != 0 && starting_process != getpid())
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
+                    "CUDA was started before this process was forked, and cannot be used in it; fork first");
+    const char *name = NULL, *meaning = NULL;
+    optgpu_cuda.cuGetErrorName(result, &name);
+    optgpu_cuda.cuGetErrorString(result, &meaning);
+    return FAIL(result == CUDA_ERROR_OUT_OF_MEMORY ? OPTGPU_OUT_OF_MEMORY : OPTGPU_DEVICE_ERROR,
+                "CUDA failed while %s: %s (%s, code %d)", doing, meaning ? meaning : "unknown error",
+                name ? name : "no name", (int)result);
+}
+
+optgpu_status optgpu_cuda_start(int *device_count) {
+    pthread_once(&load_once, load);
+    if (!loaded)
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s, or use the device \"cpu\"", load_problem);
+    CUresult result = optgpu_cuda.cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = optgpu_cuda.cuDeviceGetCount(device_count);
+    if (result == CUDA_ERROR_NO_DEVICE || (result == CUDA_SUCCESS && *device_count == 0))
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the NVIDIA driver reports no CUDA device; check nvidia-smi and "
+                                               "CUDA_VISIBLE_DEVICES, or use the device \"cpu\"");
+    if (optgpu_cuda_check(result, "starting") != OPTGPU_OK)
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s; check the NVIDIA driver with nvidia-smi, or use the device \"cpu\"",
+                    optgpu_last_error());
+    pid_t nobody = 0;
+    atomic_compare_exchange_strong(&starting_process, &nobody, getpid());
+    return OPTGPU_OK;
+}
+
+static int is_driver(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    return strstr(object->dlpi_name, "libcuda.so") != NULL;
+}
+
+/* dlopen with RTLD_NOLOAD would search the disk, and take longer than a small fit. */
+bool optgpu_cuda_is_loaded(void) {
+    if (!loaded && dl_iterate_phdr(is_driver, NULL))
+        pthread_once(&load_once, load);
+    return loaded;
+}

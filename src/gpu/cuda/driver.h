@@ -1,0 +1,37 @@
+/* The CUDA driver, opened at first use. */
+#ifndef OPTGPU_GPU_CUDA_DRIVER_H
+#define OPTGPU_GPU_CUDA_DRIVER_H
+
+#include "gpu/dynamic.h"
+#include "optgpu/status.h"
+
+#include <cuda.h>
+#include <stdbool.h>
+
+// clang-format off
+#define CUDA_FUNCTIONS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) \
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyAsync) X(cuPointerGetAttributes) \
+    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)
+// clang-format on
+
+typedef struct {
+    CUDA_FUNCTIONS(DECLARE_FUNCTION)
+} cuda_api;
+
+/* Usable once either call below has found the driver. */
+extern cuda_api optgpu_cuda;
+
+/* Succeeds only if there is a device. */
+optgpu_status optgpu_cuda_start(int *device_count);
+
+/* Whether anything in this process has loaded the driver. Asking neither loads nor starts it. */
+bool optgpu_cuda_is_loaded(void);
+
+/* Turns a result into a status, with a message that says what the library was `doing`. */
+optgpu_status optgpu_cuda_check(CUresult result, const char *doing);
+
+#endif

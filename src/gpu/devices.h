@@ -1,0 +1,25 @@
+/* Finds devices by name, by address and by merit. */
+#ifndef OPTGPU_GPU_DEVICES_H
+#define OPTGPU_GPU_DEVICES_H
+
+#include "gpu/backend.h"
+
+/* A GPU, or the CPU if `backend` is NULL. */
+typedef struct {
+    const gpu_backend *backend;
+    int ordinal;
+} device_ref;
+
+enum { DEVICE_ID_BYTES = 32 };
+
+/* Reads a device's name and checks that it exists. "auto" only sets *automatic, and starts no driver. */
+optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *automatic);
+
+/* The GPU with the most compute units, or the CPU. */
+device_ref optgpu_device_best(void);
+
+device_ref optgpu_device_holding(const void *address);
+
+void optgpu_device_format(device_ref device, char id[DEVICE_ID_BYTES]);
+
+#endif

@@ -1,0 +1,58 @@
+#include "gpu/session.h"
+
+#include "core/error.h"
+
+#include <stdlib.h>
+
+static optgpu_status start(gpu_session *session) {
+    const gpu_backend *backend = session->backend;
+    TRY(backend->describe(session->ordinal, &session->description));
+    TRY(backend->open(session->ordinal, &session->device));
+    TRY(backend->create_stream(session->device, &session->own_stream));
+    session->stream = session->own_stream;
+    session->pool = (memory_pool){
+        .backend = backend, .device = session->device, .most_idle_bytes = session->description.memory_bytes / 8};
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_session_open(device_ref device, gpu_session **session) {
+    gpu_session *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return FAIL_NO_MEMORY("the device");
+    opened->backend = device.backend;
+    opened->ordinal = device.ordinal;
+    const optgpu_status status = start(opened);
+    if (status == OPTGPU_OK)
+        *session = opened;
+    else
+        optgpu_session_close(opened);
+    return status;
+}
+
+void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes) {
+    for (transfer_slot *slot = session->slots; slot < session->slots + TRANSFER_SLOTS; slot++) {
+        if (slot->pinned_bytes > kept_bytes) {
+            session->backend->release(session->device, MEMORY_PINNED, slot->pinned);
+            slot->pinned = NULL;
+            slot->pinned_bytes = 0;
+        }
+    }
+}
+
+/* A caller's stream is not touched, since it may be gone by now. Freeing memory waits for the device. */
+void optgpu_session_close(gpu_session *session) {
+    if (!session)
+        return;
+    const gpu_backend *backend = session->backend;
+    optgpu_pool_release(&session->pool);
+    optgpu_session_trim_slots(session, 0);
+    optgpu_session_unload_kernels(session, 0);
+    for (int i = 0; i < TRANSFER_SLOTS; i++)
+        if (session->slots[i].stream)
+            backend->destroy_stream(session->device, session->slots[i].stream);
+    if (session->own_stream)
+        backend->destroy_stream(session->device, session->own_stream);
+    if (session->device)
+        backend->close(session->device);
+    free(session);
+}

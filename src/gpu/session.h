@@ -1,0 +1,44 @@
+/* An open GPU with everything that a context keeps on it. */
+#ifndef OPTGPU_GPU_SESSION_H
+#define OPTGPU_GPU_SESSION_H
+
+#include "gpu/devices.h"
+#include "gpu/pool.h"
+#include "gpu/recent.h"
+
+/* One chunk is packed while another is in transit and a third computes. */
+enum { TRANSFER_SLOTS = 3 };
+
+typedef struct {
+    void *stream;
+    char *pinned;
+    int64_t pinned_bytes;
+} transfer_slot;
+
+typedef struct {
+    const gpu_backend *backend;
+    int ordinal;
+    void *device;
+    device_description description;
+    void *own_stream;
+    void *stream;
+    memory_pool pool;
+    transfer_slot slots[TRANSFER_SLOTS];
+    recent_entry *kernels; /* by source */
+    int64_t kernels_compiled;
+    int64_t kernels_from_disk;
+} gpu_session;
+
+optgpu_status optgpu_session_open(device_ref device, gpu_session **session);
+void optgpu_session_close(gpu_session *session);
+
+/* Frees the pinned buffers that are larger than `kept_bytes`. */
+void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes);
+
+/* The kernel `entry` of `source`, from the session, the process, the disk or the compiler. It stays loaded
+ * at least until the next call. */
+optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry, void **kernel);
+
+void optgpu_session_unload_kernels(gpu_session *session, int kept);
+
+#endif

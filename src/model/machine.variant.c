@@ -1,0 +1,79 @@
+#include "model/vector_math.h"
+
+#include "model/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+OPERATIONS(DEFINE_OPERATION)
+
+static real *storage_of(const machine *m, int position) {
+    const program *code = m->code;
+    if (position < code->hoisted_count)
+        return m->storage + (ptrdiff_t)position * LANES;
+    return m->storage + (ptrdiff_t)code->hoisted_count * LANES + (ptrdiff_t)code->code[position].slot * TILE;
+}
+
+bool machine_init(machine *m, const program *code) {
+    const size_t rows = (size_t)code->hoisted_count + (size_t)code->slot_count * TILE_ROWS;
+    *m = (machine){code, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES), calloc((size_t)code->count, sizeof *m->views)};
+    if (!m->storage || !m->views)
+        return false;
+    for (int at = 0; at < code->count; at++) {
+        const instruction *current = &code->code[at];
+        if (current->op != OP_INPUT)
+            m->views[at] = (tile_view){storage_of(m, at), at < code->hoisted_count ? 0 : LANES};
+        if (current->op == OP_CONSTANT)
+            for (int lane = 0; lane < LANES; lane++)
+                storage_of(m, at)[lane] = (real)current->constant;
+    }
+    return true;
+}
+
+void machine_release(machine *m) {
+    free(m->storage);
+    free(m->views);
+}
+
+static void execute(const machine *m, int position, int rows) {
+    const instruction *current = &m->code->code[position];
+    tile_view a = m->views[current->operands[0]];
+    tile_view b = m->views[current->operands[1]];
+    tile_view c = m->views[current->operands[2]];
+    real *out = storage_of(m, position);
+    const real *const end = out + (ptrdiff_t)rows * LANES;
+
+#define EXECUTE(id, name, arity, value) \
+    case OP_##id: \
+        for (; out < end; out += LANES, a.values += a.step, b.values += b.step, c.values += c.step) { \
+            _Pragma("omp simd") for (int lane = 0; lane < LANES; lane++) out[lane] = \
+                apply_##id(a.values[lane], b.values[lane], c.values[lane]); \
+        } \
+        break;
+
+    switch (current->op) {
+        OPERATIONS(EXECUTE)
+    default:
+        break;
+    }
+}
+
+void machine_hoist(machine *m, const real *parameters) {
+    for (int at = 0; at < m->code->hoisted_count; at++) {
+        const instruction *current = &m->code->code[at];
+        if (current->op == OP_PARAMETER)
+            memcpy(storage_of(m, at), parameters + (ptrdiff_t)current->index * LANES, VECTOR_BYTES);
+        else if (current->op != OP_CONSTANT)
+            execute(m, at, 1);
+    }
+}
+
+void machine_run(machine *m, const real *const *inputs, int rows) {
+    for (int at = m->code->hoisted_count; at < m->code->count; at++) {
+        const instruction *current = &m->code->code[at];
+        if (current->op == OP_INPUT)
+            m->views[at] = (tile_view){inputs[current->index], LANES};
+        else
+            execute(m, at, rows);
+    }
+}

@@ -1,0 +1,110 @@
+/* Reduces a tile of Jacobian rows to a system. */
+#include "optim/cpu/worker.h"
+
+/* A vector of the width that the processor has, so that the sums below stay in its registers. */
+#if defined(__AVX512F__)
+typedef real native __attribute__((vector_size(64), aligned(sizeof(real)), may_alias));
+#elif defined(__AVX__)
+typedef real native __attribute__((vector_size(32), aligned(sizeof(real)), may_alias));
+#else
+typedef real native __attribute__((vector_size(16), aligned(sizeof(real)), may_alias));
+#endif
+enum { NATIVES = VECTOR_BYTES / sizeof(native) };
+
+/* The products of columns i, i + 1 with columns j, j + 1: one load for each multiplication. */
+static void sum_block(worker *w, int i, int j, int rows) {
+    tile_view views[4];
+    for (int k = 0; k < 4; k++)
+        views[k] = machine_column(&w->quick, (int)smaller((k < 2 ? i : j) + k % 2, w->n));
+    native sums[2][2][NATIVES] = {0};
+    for (int row = 0; row < rows; row++) {
+        UNROLL
+        for (int v = 0; v < NATIVES; v++) {
+            native loaded[4];
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                loaded[k] = ((const native *)(views[k].values + row * views[k].step))[v];
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                sums[k / 2][k % 2][v] += loaded[k / 2] * loaded[2 + k % 2];
+        }
+    }
+    UNROLL
+    for (int k = 0; k < 4; k++) {
+        const int row = i + k / 2, column = j + k % 2;
+        if (row > column || column > w->n)
+            continue;
+        UNROLL
+        for (int v = 0; v < NATIVES; v++)
+            ((native *)(w->lane_sums + (ptrdiff_t)AT(row, column) * LANES))[v] += sums[k / 2][k % 2][v];
+    }
+}
+
+void sum_products(worker *w, int rows) {
+    for (int j = 0; j <= w->n; j += 2)
+        for (int i = 0; i <= j; i += 2)
+            sum_block(w, i, j, rows);
+}
+
+static real dot(int count, const real *a, const real *b) {
+    real sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static void multiply(int count, real *values, real multiplier) {
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        values[i] *= multiplier;
+}
+
+/* Scales a column to length 1, unless it is zero, and returns the length that it had. */
+static real normalise(int count, real *column) {
+    real largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int i = 0; i < count; i++)
+        largest = real_max(largest, fabs(column[i]));
+    const real scale = squaring_scale(largest);
+    if (scale != 1)
+        multiply(count, column, scale);
+    const real length = sqrt(dot(count, column, column));
+    if (length != 0)
+        multiply(count, column, 1 / length);
+    return length / scale;
+}
+
+/* Modified Gram-Schmidt gives as good an R and z as rotations, and works on whole vectors. Only the n rows
+ * that it leaves are rotated. */
+real rotate_tile(worker *w, int count) {
+    const int n = w->n, rows = (int)divide_up(count, LANES);
+    const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
+    for (int j = 0; j <= n; j++) {
+        const tile_view view = machine_column(&w->careful, j);
+        const real factor = j < n ? machine_factor(&w->careful, j, 0) : 1;
+        real *column = w->columns + j * padded;
+        for (int row = 0; row < rows; row++)
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                column[row * LANES + lane] = factor * view.values[row * view.step + lane];
+    }
+    const real *residuals = w->columns + n * padded;
+    const real cost = dot(count, residuals, residuals);
+
+    for (int i = 0; i < n; i++) {
+        real *direction = w->columns + i * padded;
+        fill_reals(i, w->row, 0);
+        w->row[i] = normalise(count, direction);
+        for (int j = i + 1; j <= n; j++) {
+            real *column = w->columns + j * padded;
+            const real share = dot(count, direction, column);
+#pragma omp simd
+            for (int k = 0; k < count; k++)
+                column[k] -= share * direction[k];
+            w->row[j] = share;
+        }
+        triangle_add_row(n, w->triangle, w->row);
+    }
+    return cost;
+}

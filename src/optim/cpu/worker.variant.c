@@ -1,0 +1,145 @@
+/* A worker's memory, and the host's instance of the iteration. */
+#include "optim/cpu/worker.h"
+
+#include "optim/iteration/iteration.h"
+#include "optim/iteration/results.h"
+
+#include <stdlib.h>
+
+/* Run once without memory to measure it, and again to hand it out. */
+static size_t lay_out(worker *w, bool lanes_are_fits) {
+    const int64_t n = w->n, system = SYSTEM_SIZE(n), inputs = w->job->careful->input_count;
+    int64_t used = 0;
+#define PLACE(member, count) ((member) = w->memory ? w->memory + used : NULL, used += round_up(count, LANES))
+    for (int lane = 0; lane < (lanes_are_fits ? LANES : 1); lane++) {
+        fit_progress *fit = &w->fits[lane];
+        PLACE(fit->trial, n);
+        PLACE(fit->tried, system);
+        PLACE(fit->best, n);
+        PLACE(fit->factor, system);
+        PLACE(fit->scale, n);
+        PLACE(fit->lengths, n);
+        PLACE(fit->row, n + 1);
+    }
+    PLACE(w->lane_parameters, n * LANES);
+    PLACE(w->lane_sums, system * LANES);
+    PLACE(w->lane_data, lanes_are_fits ? w->job->input_count * w->job->points * LANES : 0);
+    PLACE(w->last_row, inputs * LANES);
+    PLACE(w->weights, TILE);
+    PLACE(w->columns, (n + 1) * TILE);
+    PLACE(w->triangle, system);
+    PLACE(w->row, n + 1);
+    return (size_t)used;
+}
+
+bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits) {
+    *w = (worker){.job = job, .n = job->model->parameter_count};
+    const size_t reals = lay_out(w, lanes_are_fits);
+    w->memory = aligned_alloc(VECTOR_BYTES, reals * sizeof(real));
+    w->inputs = calloc((size_t)job->careful->input_count + LANES, sizeof *w->inputs);
+    w->totals = calloc((size_t)SYSTEM_SIZE(w->n) + LANES, sizeof *w->totals);
+    if (!w->memory || !w->inputs || !w->totals)
+        return false;
+    /* A lane without a fit still computes, on these. */
+    for (size_t i = 0; i < reals; i++)
+        w->memory[i] = 1;
+    lay_out(w, lanes_are_fits);
+    return machine_init(&w->quick, job->quick) && machine_init(&w->careful, job->careful);
+}
+
+void worker_release(worker *w) {
+    machine_release(&w->quick);
+    machine_release(&w->careful);
+    free(w->memory);
+    free(w->inputs);
+    free(w->totals);
+}
+
+bool inputs_are_valid(const fit_job *job, int64_t index, bool shared) {
+    real probe = 0; /* Zero times anything that is not finite is NaN. */
+    for (int k = 0; k < job->input_count; k++) {
+        if ((job->inputs[k].stride == 0) != shared)
+            continue;
+        const real *values = input_of(job, k, index);
+        if (is_sigma(job, k)) {
+#pragma omp simd reduction(+ : probe)
+            for (int64_t i = 0; i < job->points; i++)
+                probe += 0 * weight_from_sigma(values[i]);
+        } else {
+#pragma omp simd reduction(+ : probe)
+            for (int64_t i = 0; i < job->points; i++)
+                probe += 0 * values[i];
+        }
+    }
+    return probe == 0;
+}
+
+static real largest_observation(const fit_job *job, int64_t index) {
+    const real *observed = input_of(job, job->model->variable_count, index);
+    const real *sigma = job->weighted ? input_of(job, job->input_count - 1, index) : NULL;
+    real largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int64_t i = 0; i < job->points; i++)
+        largest = real_max(largest, fabs(sigma ? observed[i] / sigma[i] : observed[i]));
+    return largest;
+}
+
+static fit_outputs outputs_of(const fit_job *job) {
+    const job_array *results = job->results;
+    return (fit_outputs){.parameters = (void *)results[RESULT_PARAMETERS].values,
+                         .states = (void *)results[OPTGPU_OUT_STATE].values,
+                         .iterations = (void *)results[OPTGPU_OUT_ITERATIONS].values,
+                         .ranks = (void *)results[OPTGPU_OUT_RANK].values,
+                         .costs = (void *)results[OPTGPU_OUT_COST].values,
+                         .errors = (void *)results[OPTGPU_OUT_STDERR].values};
+}
+
+void worker_begin(const worker *w, fit_progress *fit, int64_t index, bool shared_inputs_are_valid) {
+    const fit_job *job = w->job;
+    copy_reals(w->n, fit->trial, outputs_of(job).parameters + index * w->n);
+    fit_begin(w->n, fit, job->points, shared_inputs_are_valid && inputs_are_valid(job, index, false),
+              largest_observation(job, index));
+}
+
+INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
+    if (lane >= 0) {
+        UNROLL
+        for (int j = 0; j <= n; j++) {
+            UNROLL
+            for (int i = 0; i <= j; i++)
+                fit->tried[AT(i, j)] = w->lane_sums[AT(i, j) * LANES + lane];
+        }
+    }
+    if (!fit->careful) {
+        UNROLL
+        for (int j = 0; j < n; j++)
+            fit->row[j] = machine_factor(&w->quick, j, lane >= 0 ? lane : 0);
+        sums_apply_factors(n, fit->tried, fit->row);
+    }
+    fit_advance(n, fit, &w->job->settings);
+}
+
+void worker_advance(const worker *w, fit_progress *fit, int lane) {
+#define ADVANCE_UNROLLED(count) \
+    case count: \
+        advance(count, w, fit, lane); \
+        break;
+    switch (w->n) {
+        ADVANCE_UNROLLED(2)
+        ADVANCE_UNROLLED(3)
+        ADVANCE_UNROLLED(4)
+        ADVANCE_UNROLLED(5)
+        ADVANCE_UNROLLED(6)
+        ADVANCE_UNROLLED(7)
+    default:
+        advance(w->n, w, fit, lane);
+    }
+}
+
+void worker_finish(worker *w, fit_progress *fit, int64_t index) {
+    if (fit->state != FIT_CONVERGED)
+        add_failures(&w->failures, (fit_failures){1, index, fit->state});
+    const fit_outputs outputs = outputs_of(w->job);
+    if (!is_refused(w->job, &w->failures))
+        fit_store(w->n, fit, w->job->points, w->job->weighted, &outputs, index);
+}

@@ -1,0 +1,133 @@
+#include "optim/gpu/shape.h"
+
+#include "core/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TUNE(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+
+enum {
+    WARP = 32,
+    /* A compute unit needs about this many threads to hide their latencies. */
+    THREADS_TO_FILL_A_UNIT = 256,
+    /* Each thread repeats its fit's solve, which costs about as much as this many points. */
+    FEWEST_POINTS_PER_THREAD = 4,
+    /* More local memory for each thread would leave a compute unit with too few of them. */
+    STAGED_BYTES_PER_THREAD = 448,
+    MOST_STAGED_BYTES = 46 * 1024,
+    MOST_STAGED_INPUTS = 16,
+    /* A staged kernel is compiled for one number of points, which only a large batch repays. */
+    FEWEST_STAGED_VALUES = 1 << 18,
+    SMALL_GROUP = 64,
+    UNROLLED_INSTRUCTIONS = 1200
+};
+
+static int64_t per_fit_input_count(const fit_job *job) {
+    int64_t count = 0;
+    for (int k = 0; k < job->input_count; k++)
+        count += job->inputs[k].stride != 0;
+    return count;
+}
+
+/* The fewest threads that have room for the fit's data and fill the device, since each repeats the solve. */
+static int choose_team(const fit_job *job, int64_t fits, int64_t compute_units, bool stages) {
+    const int64_t fit_bytes = per_fit_input_count(job) * job->points * type_bytes(job->type);
+    int team = 1;
+    while (team < MOST_THREADS_PER_FIT && job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
+        const bool fills_device = fits * team >= compute_units * THREADS_TO_FILL_A_UNIT;
+        /* Without staging, only a whole warp reads whole cache lines. */
+        const bool reads_well = stages ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD : team >= WARP;
+        if (fills_device && reads_well)
+            break;
+        team *= 2;
+    }
+    return team;
+}
+
+static kernel_shape unstaged_shape(const fit_job *job, int team) {
+    const int n = job->model->parameter_count;
+    const int point_instructions = job->quick->count - job->quick->hoisted_count + (n + 1) * (n + 2) / 2;
+    return (kernel_shape){.weighted = job->weighted,
+                          .team = team,
+                          .group_threads = team > WARP ? team : TUNE("X_GROUP", SMALL_GROUP),
+                          .groups_per_unit = TUNE("X_BLOCKS", 1),
+                          .point_unroll = TUNE("X_UNROLL", (int)clamped(200 / point_instructions, 1, 5))};
+}
+
+/* Returns false if the data do not fit in local memory. */
+static bool stage(const fit_job *job, kernel_shape *shape) {
+    /* An odd multiple of the team spreads neighbouring fits over all banks. */
+    const int64_t pitch = (divide_up(job->points, shape->team) | 1) * shape->team;
+    const int64_t shared_pitch = round_up(job->points, 4);
+    int64_t reals = 0;
+    for (int k = 0; k < job->input_count; k++) {
+        const job_array *input = &job->inputs[k];
+        reals += input->stride == 0 ? shared_pitch : pitch * (shape->group_threads / shape->team);
+        shape->shared_inputs |= (input->stride == 0) << k;
+        shape->packed_inputs |= (input->stride == job->points || !input->on_device) << k;
+    }
+    shape->staged_points = (int)job->points;
+    shape->staged_pitch = (int)pitch;
+    shape->staged_shared_pitch = (int)shared_pitch;
+    shape->staged_reals = (int)reals;
+    return reals * type_bytes(job->type) <= MOST_STAGED_BYTES;
+}
+
+kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, int64_t compute_units) {
+    const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points <= MOST_STAGED_BYTES &&
+                           job->fits >= FEWEST_STAGED_VALUES / job->points;
+    const int forced = job->threads_per_fit;
+    if (may_stage) {
+        kernel_shape shape = unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, true));
+        if (stage(job, &shape))
+            return shape;
+    }
+    return unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, false));
+}
+
+static void write_source(const fit_job *job, const kernel_shape *shape, FILE *out) {
+    const struct {
+        const char *name;
+        int value;
+    } definitions[] = {{"REAL_BITS", 8 * (int)type_bytes(job->type)},
+                       {"PARAMETERS", job->model->parameter_count},
+                       {"VARIABLES", job->model->variable_count},
+                       {"WEIGHTED", shape->weighted},
+                       {"TEAM", shape->team},
+                       {"GROUP_THREADS", shape->group_threads},
+                       {"GROUPS_PER_UNIT", shape->groups_per_unit},
+                       {"POINT_UNROLL", shape->point_unroll},
+                       {"STAGED_POINTS", shape->staged_points},
+                       {"STAGED_PITCH", shape->staged_pitch},
+                       {"STAGED_SHARED_PITCH", shape->staged_shared_pitch},
+                       {"STAGED_REALS", shape->staged_reals},
+                       {"SHARED_INPUTS", shape->shared_inputs},
+                       {"PACKED_INPUTS", shape->packed_inputs}};
+    for (int i = 0; i < COUNT_OF(definitions); i++)
+        fprintf(out, "#define %s %d\n", definitions[i].name, definitions[i].value);
+    fprintf(out, "#define X_FLAGS %d\n", TUNE("X_FLAGS", 0));
+    fputs("#include \"optim/kernel/head.h\"\n", out);
+    optgpu_program_emit(job->quick, "quick", out);
+    optgpu_program_emit(job->careful, "careful", out);
+    fputs("#include \"optim/kernel/fit.h\"\n", out);
+}
+
+optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape, fit_kernel_source *source) {
+    if (source->text && memcmp(&source->shape, shape, sizeof *shape) == 0)
+        return OPTGPU_OK;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return FAIL_NO_MEMORY("a kernel's source");
+    write_source(job, shape, out);
+    const bool failed = ferror(out);
+    if (fclose(out) != 0 || failed || !text) {
+        free(text);
+        return FAIL_NO_MEMORY("a kernel's source");
+    }
+    free(source->text);
+    *source = (fit_kernel_source){*shape, text};
+    return OPTGPU_OK;
+}

@@ -1,0 +1,105 @@
+/* The two ways to shorten a Gauss-Newton step that is longer than the radius. Both find the full step
+ * in `trial` and leave theirs there, with its length and the decrease that it promises. */
+#ifndef OPTGPU_OPTIM_ITERATION_STEP_H
+#define OPTGPU_OPTIM_ITERATION_STEP_H
+
+#include "optim/iteration/progress.h"
+
+/* A step within this share of the radius counts as on it. */
+#define RADIUS_SLACK REAL(0.1)
+#define MOST_DAMPING_TRIES 16
+
+INLINE real scaled_length(int n, const real *scale, const real *step) {
+    real sum = 0;
+    UNROLL
+    for (int j = 0; j < n; j++)
+        sum += (scale[j] * step[j]) * (scale[j] * step[j]);
+    return quick_sqrt(sum);
+}
+
+/* Gauss-Newton's line search keeps the direction. */
+RARE void shorten_along_line(int n, fit_progress *fit) {
+    const real share = fit->radius / fit->step_length;
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        fit->trial[j] *= share;
+    fit->step_length = fit->radius;
+    fit->promised = share * (2 - share) * fit->gain;
+}
+
+/* Minimises |J p - r|^2 + damping |D p|^2, leaving that problem's factor in `tried`. */
+INLINE void solve_damped(int n, fit_progress *fit) {
+    const real root = quick_sqrt(fit->damping);
+    factor_to_triangle(n, fit->factor, fit->tried);
+    KEEP_ROLLED
+    for (int damped = 0; damped < n; damped++) {
+        UNROLL_IN_KERNEL
+        for (int j = 0; j < n; j++)
+            fit->row[j] = j == damped ? root * fit->scale[j] : 0;
+        fit->row[n] = 0;
+        triangle_add_row(n, fit->tried, fit->row);
+    }
+    invert_diagonal(n, fit->tried);
+    factor_solve(n, fit->tried, fit->trial);
+    fit->step_length = scaled_length(n, fit->scale, fit->trial);
+}
+
+/* No damping above |D^-1 J'r| / radius reaches the radius. */
+INLINE real greatest_damping(int n, fit_progress *fit) {
+    factor_to_triangle(n, fit->factor, fit->tried);
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        fit->row[j] = triangle_slope(n, fit->tried, j, fit->scale[j]);
+    return safe_length(n, fit->row) * quick_reciprocal(fit->radius);
+}
+
+/* Newton's correction to the damping, on the nearly linear equation 1 / |D p| = 1 / radius. */
+INLINE real damping_correction(int n, fit_progress *fit, const real *factor) {
+    const real inverse_length = quick_reciprocal(fit->step_length);
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        fit->row[j] = fit->scale[j] * (fit->scale[j] * fit->trial[j] * inverse_length);
+    factor_solve_transposed(n, factor, fit->row);
+    real curvature = 0;
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        curvature += fit->row[j] * fit->row[j];
+    return (fit->step_length - fit->radius) * quick_reciprocal(fit->radius * curvature);
+}
+
+/* |R p|^2 + 2 damping |D p|^2, which has no cancellation. */
+INLINE real damped_promise(int n, fit_progress *fit) {
+    factor_to_triangle(n, fit->factor, fit->tried);
+    real promised = 2 * fit->damping * fit->step_length * fit->step_length;
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < n; i++) {
+        real change = 0;
+        UNROLL_IN_KERNEL
+        for (int j = i; j < n; j++)
+            change += fit->tried[AT(i, j)] * fit->trial[j];
+        promised += change * change;
+    }
+    return promised;
+}
+
+/* Levenberg-Marquardt in Moré's form: finds the damping that puts the step on the radius. */
+RARE void shorten_by_damping(int n, fit_progress *fit) {
+    real low = 0, high = greatest_damping(n, fit);
+    real next = fit->rank == n ? damping_correction(n, fit, fit->factor) : 0;
+    KEEP_ROLLED
+    for (int tries = 0; tries < MOST_DAMPING_TRIES; tries++) {
+        const bool bracketed = next > low && next < high;
+        fit->damping = bracketed ? next : real_max(REAL(1e-3) * high, quick_sqrt(low) * quick_sqrt(high));
+        solve_damped(n, fit);
+        if (fabs(fit->step_length - fit->radius) <= RADIUS_SLACK * fit->radius)
+            break;
+        if (fit->step_length < fit->radius)
+            high = fit->damping;
+        else
+            low = fit->damping;
+        next = fit->damping + damping_correction(n, fit, fit->tried);
+    }
+    fit->promised = damped_promise(n, fit);
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* What precedes a model's generated code in the fit kernel. The host defines, ahead of this file:
+ *
+ *   REAL_BITS, PARAMETERS, VARIABLES, WEIGHTED
+ *   GROUP_THREADS, GROUPS_PER_UNIT   the launch's shape, and the occupancy to compile for
+ *   TEAM                             threads that share a fit; above a subgroup they are the whole group
+ *   STAGED_POINTS                    the number of points if inputs are copied to local memory, else 0
+ *   STAGED_PITCH, STAGED_SHARED_PITCH, STAGED_REALS   there: the room for a fit, a shared input and everything
+ *   SHARED_INPUTS, PACKED_INPUTS     if staged: a bit for each input with stride 0, and with stride = points
+ */
+#ifndef OPTGPU_OPTIM_KERNEL_HEAD_H
+#define OPTGPU_OPTIM_KERNEL_HEAD_H
+
+#include KERNEL_PRELUDE
+
+#include "model/operations.h"
+
+OPERATIONS(DEFINE_OPERATION)
+
+#define INPUTS (VARIABLES + 1 + WEIGHTED)
+#define OBSERVED VARIABLES
+#define WEIGHT (VARIABLES + 1)
+
+/* A call would force the whole fit out of registers. */
+#define RARE INLINE
+#define REALS(name, count) real name[count]
+
+/* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. */
+#define KEEP_ROLLED _Pragma("unroll 1")
+#if PARAMETERS <= 20
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL KEEP_ROLLED
+#endif
+#if PARAMETERS <= 10
+#define UNROLL_IN_KERNEL _Pragma("unroll")
+#else
+#define UNROLL_IN_KERNEL KEEP_ROLLED
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+/* A fit's data. Short fits are staged: the group copies them to local memory in whole cache lines, once for
+ * all iterations. Others are read from global memory at every evaluation. */
+#ifndef OPTGPU_OPTIM_KERNEL_INPUTS_H
+#define OPTGPU_OPTIM_KERNEL_INPUTS_H
+
+#include "optim/iteration/iteration.h"
+#include "optim/kernel/arguments.h"
+
+#define GROUP_FITS (GROUP_THREADS / TEAM)
+
+#if STAGED_POINTS
+#define INPUT_SPACE LOCAL
+typedef int point_index;
+#else
+#define INPUT_SPACE GLOBAL
+typedef int64_t point_index;
+#endif
+
+typedef struct {
+    INPUT_SPACE const real *values[INPUTS]; /* at this thread's first point */
+    point_index points;
+} fit_inputs;
+
+INLINE bool is_checked_in_staging(int k) { return STAGED_POINTS && k < 32 && (SHARED_INPUTS >> k & 1); }
+
+INLINE real prepare_input(int k, real value) { return k == WEIGHT ? weight_from_sigma(value) : value; }
+
+INLINE void read_point(const fit_inputs *inputs, point_index turn, real *point) {
+#pragma unroll
+    for (int k = 0; k < INPUTS; k++) {
+        const real value = inputs->values[k][turn * TEAM];
+        point[k] = STAGED_POINTS ? value : prepare_input(k, value);
+    }
+}
+
+#if STAGED_POINTS
+/* Returns whether the values that this thread copied are finite. */
+INLINE bool stage_shared(int k, GLOBAL const real *source, LOCAL real *staged) {
+    bool finite = true;
+    for (int i = thread_in_group(); i < STAGED_POINTS; i += GROUP_THREADS) {
+        staged[i] = prepare_input(k, source[i]);
+        finite &= is_finite(staged[i]);
+    }
+    return finite;
+}
+
+INLINE void stage_per_fit(int k, GLOBAL const real *source, int64_t stride, int fits, LOCAL real *staged) {
+    const int turns = (STAGED_POINTS + TEAM - 1) / TEAM;
+#pragma unroll 32
+    for (int turn = 0; turn < turns; turn++) {
+        const int i = turn * GROUP_THREADS + thread_in_group();
+        const int fit = (int)((unsigned)i / STAGED_POINTS);
+        const int64_t from = PACKED_INPUTS >> k & 1 ? i : i + fit * (stride - STAGED_POINTS);
+        if (i < fits * STAGED_POINTS)
+            staged[i + fit * (STAGED_PITCH - STAGED_POINTS)] = prepare_input(k, source[from]);
+    }
+}
+#endif
+
+/* Finds the data of fit `member` among the group's `fits`, which begin at `first`. Returns false if it saw
+ * that data which all fits share are invalid. */
+INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits, int member, int lane,
+                        LOCAL real *staged, fit_inputs *inputs) {
+    bool finite = true;
+    inputs->points = STAGED_POINTS ? STAGED_POINTS : (point_index)arguments->points;
+#pragma unroll
+    for (int k = 0; k < INPUTS; k++) {
+        const input_location location = GLOBAL_POINTER(const input_location, arguments->inputs)[k];
+        GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
+#if STAGED_POINTS
+        if (is_checked_in_staging(k)) {
+            finite &= stage_shared(k, source, staged);
+            inputs->values[k] = staged + lane;
+            staged += STAGED_SHARED_PITCH;
+        } else {
+            stage_per_fit(k, source, location.stride, fits, staged);
+            inputs->values[k] = staged + member * STAGED_PITCH + lane;
+            staged += GROUP_FITS * STAGED_PITCH;
+        }
+#else
+        inputs->values[k] = source + member * location.stride + lane;
+#endif
+    }
+    return STAGED_POINTS ? group_all(finite) : true;
+}
+
+#endif

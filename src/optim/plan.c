@@ -1,0 +1,148 @@
+#include "optim/plan.h"
+
+#include "core/error.h"
+#include "gpu/context.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The parameters then lie within sqrt(tolerance * degrees of freedom) standard errors of the minimum. */
+#define DEFAULT_COST_TOLERANCE(type) ((type) == OPTGPU_F64 ? 1e-22F : 1e-10F)
+enum { DEFAULT_MAX_ITERATIONS = 1000, MOST_CPU_THREADS = 4096 };
+
+static optgpu_status check_constants_fit(const program *code) {
+    for (int at = 0; code->type == OPTGPU_F32 && at < code->hoisted_count; at++) {
+        const double size = fabs(code->code[at].constant);
+        if (size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN))
+            return FAIL(OPTGPU_INVALID_FORMULA, "the formula's constant %g is outside the range of fp32; use OPTGPU_F64",
+                        size);
+    }
+    return OPTGPU_OK;
+}
+
+static optgpu_status prepare(optgpu_fit *fit) {
+    const size_t inputs = (size_t)fit->model->variable_count + INPUT_COUNT;
+    fit->inputs = calloc(inputs, sizeof *fit->inputs);
+    fit->arrays = calloc(inputs + RESULT_COUNT, sizeof *fit->arrays);
+    if (!fit->inputs || !fit->arrays)
+        return FAIL_NO_MEMORY("the plan");
+    TRY(optgpu_program_build(&fit->careful, fit->model, fit->type, FORM_CAREFUL, true));
+    return check_constants_fit(&fit->careful);
+}
+
+optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model, optgpu_type type) {
+    REQUIRE_POINTER(fit);
+    *fit = NULL;
+    REQUIRE_POINTER(ctx);
+    REQUIRE_POINTER(model);
+    if (type != OPTGPU_F64 && type != OPTGPU_F32)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "type is %d, but must be OPTGPU_F64 or OPTGPU_F32", (int)type);
+    optgpu_fit *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return FAIL_NO_MEMORY("the plan");
+    plan->ctx = optgpu_context_retain(ctx);
+    plan->model = optgpu_model_retain(model);
+    plan->type = type;
+    plan->observed_name = "observed";
+    plan->settings =
+        (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS, .cost_tolerance = DEFAULT_COST_TOLERANCE(type)};
+    const optgpu_status status = prepare(plan);
+    if (status == OPTGPU_OK)
+        *fit = plan;
+    else
+        optgpu_fit_destroy(plan);
+    return status;
+}
+
+void optgpu_fit_destroy(optgpu_fit *fit) {
+    if (!fit)
+        return;
+    optgpu_program_release(&fit->quick[0]);
+    optgpu_program_release(&fit->quick[1]);
+    optgpu_program_release(&fit->careful);
+    free(fit->kernel.text);
+    free(fit->inputs);
+    free(fit->arrays);
+    optgpu_model_destroy(fit->model);
+    optgpu_context_destroy(fit->ctx);
+    free(fit);
+}
+
+optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const void *values, int64_t stride) {
+    REQUIRE_POINTER(fit);
+    REQUIRE_POINTER(name);
+    REQUIRE_NOT_NEGATIVE(stride);
+    const optgpu_model *model = fit->model;
+    for (int k = 0; k < model->parameter_count + model->variable_count; k++) {
+        if (strcmp(model->names[k], name) != 0)
+            continue;
+        if (k < model->parameter_count)
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "'%.60s' is a parameter, not a data variable", name);
+        fit->inputs[k - model->parameter_count] = (input_binding){values, stride};
+        return OPTGPU_OK;
+    }
+    return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula has no data variable '%.60s'", name);
+}
+
+optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride) {
+    REQUIRE_POINTER(fit);
+    REQUIRE_NOT_NEGATIVE(stride);
+    if ((unsigned)which >= INPUT_COUNT)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_input has that value", (int)which);
+    fit->inputs[fit->model->variable_count + (int)which] = (input_binding){values, stride};
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_fit_set_output(optgpu_fit *fit, optgpu_output which, void *values) {
+    REQUIRE_POINTER(fit);
+    if ((unsigned)which >= RESULT_PARAMETERS)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_output has that value", (int)which);
+    fit->outputs[which] = values;
+    return OPTGPU_OK;
+}
+
+static optgpu_status set_up_to(int *option, const char *name, int64_t value, int most) {
+    if (value < 0 || value > most)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must be from 0 to %d, not %" PRId64, name, most, value);
+    *option = (int)value;
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value) {
+    REQUIRE_POINTER(fit);
+    switch (key) {
+    case OPTGPU_METHOD:
+        return set_up_to(&fit->settings.gauss_newton, "OPTGPU_METHOD", value, OPTGPU_GAUSS_NEWTON);
+    case OPTGPU_MAX_ITERATIONS:
+        return set_up_to(&fit->settings.max_iterations, "OPTGPU_MAX_ITERATIONS", value, INT32_MAX);
+    case OPTGPU_THREADS_PER_FIT:
+        if (value > 0 && (value & (value - 1)) != 0)
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_THREADS_PER_FIT must be a power of two, not %" PRId64, value);
+        return set_up_to(&fit->threads_per_fit, "OPTGPU_THREADS_PER_FIT", value, MOST_THREADS_PER_FIT);
+    case OPTGPU_CPU_THREADS:
+        return set_up_to(&fit->cpu_threads, "OPTGPU_CPU_THREADS", value, MOST_CPU_THREADS);
+    default:
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer option", (int)key);
+    }
+}
+
+static optgpu_status set_tolerance(float *option, const char *name, double value) {
+    if (!(value >= 0 && value < 1))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must be at least 0 and below 1, not %g", name, value);
+    *option = (float)value;
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value) {
+    REQUIRE_POINTER(fit);
+    switch (key) {
+    case OPTGPU_COST_TOLERANCE:
+        return set_tolerance(&fit->settings.cost_tolerance, "OPTGPU_COST_TOLERANCE", value);
+    case OPTGPU_STEP_TOLERANCE:
+        return set_tolerance(&fit->settings.step_tolerance, "OPTGPU_STEP_TOLERANCE", value);
+    default:
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not a real option", (int)key);
+    }
+}

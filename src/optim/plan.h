@@ -1,0 +1,32 @@
+/* A plan: what the setters have bound, and what earlier runs prepared. */
+#ifndef OPTGPU_OPTIM_PLAN_H
+#define OPTGPU_OPTIM_PLAN_H
+
+#include "optim/gpu/launch.h"
+#include "optim/job.h"
+
+enum { INPUT_COUNT = OPTGPU_IN_SIGMA + 1 };
+
+typedef struct {
+    const void *values;
+    int64_t stride;
+} input_binding;
+
+struct optgpu_fit {
+    optgpu_context *ctx;
+    optgpu_model *model;
+    optgpu_type type;
+    input_binding *inputs; /* the variables, then one for each optgpu_input */
+    void *outputs[RESULT_PARAMETERS];
+    const char *observed_name; /* what messages call the observations */
+    fit_settings settings;
+    int threads_per_fit;
+    int cpu_threads;
+
+    program quick[2]; /* without and with weights; each is built when it is first needed */
+    program careful;
+    fit_kernel_source kernel;
+    job_array *arrays; /* room for a job's */
+};
+
+#endif
