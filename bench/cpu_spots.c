@@ -13,7 +13,8 @@ typedef struct {
     int32_t evaluations;
 } one_spot;
 
-static int evaluate(void *user, int m, int n, const double *p, double *residuals, double *jacobian, int rows, int wanted) {
+static int evaluate(void *user, int m, int n, const double *p, double *residuals, double *jacobian, int rows,
+                    int wanted) {
     (void)n;
     one_spot *spot = user;
     const double inverse_width = 1 / p[3];
@@ -39,8 +40,9 @@ static void run_cminpack(void *work) {
         double residuals[POINTS], jacobian[POINTS * SPOT_PARAMETERS], workspace[WORKSPACE];
         int pivots[SPOT_PARAMETERS];
         one_spot spot = {batch->x, batch->y, (const double *)batch->pixels + i * POINTS, 0};
-        const int info = lmder1(evaluate, &spot, POINTS, SPOT_PARAMETERS, (double *)batch->parameters + i * SPOT_PARAMETERS,
-                                residuals, jacobian, POINTS, LOOSE_TOLERANCE, pivots, workspace, WORKSPACE);
+        const int info =
+            lmder1(evaluate, &spot, POINTS, SPOT_PARAMETERS, (double *)batch->parameters + i * SPOT_PARAMETERS,
+                   residuals, jacobian, POINTS, LOOSE_TOLERANCE, pivots, workspace, WORKSPACE);
         batch->states[i] = info < 1 || info > 4;
         batch->iterations[i] = spot.evaluations - 1;
     }

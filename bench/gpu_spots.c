@@ -11,11 +11,13 @@ typedef struct {
 } workload;
 
 static void print_row(const spot_work *work, const char *solver, spot_result result, const spot_result *peer) {
-    printf("  %-6s %-15s %9.3f ms %9.2f M fits/s  chi2 %12.4f  steps %4.2f  failed %-3lld", work->on_device ? "device" : "host",
-           solver, 1e3 * result.seconds, 1e-6 * (double)work->spots->count / result.seconds, result.mean_cost,
-           result.mean_iterations, (long long)result.failures);
+    printf("  %-6s %-15s %9.3f ms %9.2f M fits/s  chi2 %12.4f  steps %4.2f  failed %-3lld",
+           work->on_device ? "device" : "host", solver, 1e3 * result.seconds,
+           1e-6 * (double)work->spots->count / result.seconds, result.mean_cost, result.mean_iterations,
+           (long long)result.failures);
     if (peer)
-        printf(" %6.1f x Gpufit, chi2 %+.1e", peer->seconds / result.seconds, result.mean_cost / peer->mean_cost - 1);
+        printf(" %6.1f x Gpufit, chi2 %+.1e", peer->seconds / result.seconds,
+               result.mean_cost / peer->mean_cost - 1);
     printf("\n");
 }
 
@@ -46,8 +48,11 @@ static void compare(optgpu_context *ctx, const spot_data *spots, bool on_device,
 }
 
 int main(int argc, char **argv) {
-    static const workload workloads[] = {{OPTGPU_F32, 5, 10000000}, {OPTGPU_F32, 13, 1000000}, {OPTGPU_F64, 5, 4000000},
-                                         {OPTGPU_F64, 13, 1000000}, {OPTGPU_F32, 5, 1000}};
+    static const workload workloads[] = {{OPTGPU_F32, 5, 10000000},
+                                         {OPTGPU_F32, 13, 1000000},
+                                         {OPTGPU_F64, 5, 4000000},
+                                         {OPTGPU_F64, 13, 1000000},
+                                         {OPTGPU_F32, 5, 1000}};
     /* No folder can be made below a device file, so every first call really compiles. */
     setenv("XDG_CACHE_HOME", "/dev/null", 1);
     optgpu_context *ctx = NULL;
@@ -55,7 +60,8 @@ int main(int argc, char **argv) {
         printf("The GPU benchmark did not run: %s\n", optgpu_last_error());
         return 0;
     }
-    void *gpufit[] = {[OPTGPU_F32] = gpufit_open(argc > 1 ? argv[1] : ""), [OPTGPU_F64] = gpufit_open(argc > 2 ? argv[2] : "")};
+    void *gpufit[] = {[OPTGPU_F32] = gpufit_open(argc > 1 ? argv[1] : ""),
+                      [OPTGPU_F64] = gpufit_open(argc > 2 ? argv[2] : "")};
     char name[OPTGPU_DEVICE_TEXT_BYTES], driver[OPTGPU_DEVICE_TEXT_BYTES];
     check(optgpu_device_get_text("cuda", OPTGPU_DEVICE_NAME, name, sizeof name));
     check(optgpu_device_get_text("cuda", OPTGPU_DEVICE_DRIVER, driver, sizeof driver));
@@ -65,7 +71,8 @@ int main(int argc, char **argv) {
         spot_data spots;
         if (!spot_data_simulate(&spots, w->type, w->side, w->count))
             stop("out of memory");
-        printf("%dx%d, %s, %lld fits\n", w->side, w->side, w->type == OPTGPU_F64 ? "fp64" : "fp32", (long long)w->count);
+        printf("%dx%d, %s, %lld fits\n", w->side, w->side, w->type == OPTGPU_F64 ? "fp64" : "fp32",
+               (long long)w->count);
         compare(ctx, &spots, true, gpufit[w->type]);
         compare(ctx, &spots, false, gpufit[w->type]);
         spot_data_release(&spots);

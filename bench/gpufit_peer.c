@@ -26,19 +26,21 @@ static void *find(const spot_work *work, const char *name) {
 /* The tolerance is the one argument whose type follows the library's precision. */
 #define DEFINE_CALL(name, real) \
     static int name(const spot_work *w) { \
-        typedef int from_host(size_t, size_t, void *, void *, int, void *, real, int, int *, int, size_t, char *, \
-                              void *, int *, void *, int *); \
-        typedef int from_device(size_t, size_t, void *, void *, int, real, int, int *, int, size_t, char *, void *, \
-                                int *, void *, int *); \
+        typedef int from_host(size_t, size_t, void *, void *, int, void *, real, int, int *, int, size_t, \
+                              char *, void *, int *, void *, int *); \
+        typedef int from_device(size_t, size_t, void *, void *, int, real, int, int *, int, size_t, char *, \
+                                void *, int *, void *, int *); \
         int free_parameters[SPOT_PARAMETERS] = {1, 1, 1, 1, 1}; \
         const size_t fits = (size_t)w->spots->count, points = (size_t)w->spots->points; \
         if (w->on_device) \
             return (__extension__(from_device *) find(w, "gpufit_cuda_interface"))( \
                 fits, points, w->pixels, NULL, MODEL_GAUSS_2D, (real)LOOSE_TOLERANCE, MOST_ITERATIONS, \
-                free_parameters, ESTIMATOR_LEAST_SQUARES, 0, NULL, w->parameters, w->states, w->costs, w->iterations); \
+                free_parameters, ESTIMATOR_LEAST_SQUARES, 0, NULL, w->parameters, w->states, w->costs, \
+                w->iterations); \
         return (__extension__(from_host *) find(w, "gpufit"))( \
             fits, points, w->pixels, NULL, MODEL_GAUSS_2D, w->start, (real)LOOSE_TOLERANCE, MOST_ITERATIONS, \
-            free_parameters, ESTIMATOR_LEAST_SQUARES, 0, NULL, w->parameters, w->states, w->costs, w->iterations); \
+            free_parameters, ESTIMATOR_LEAST_SQUARES, 0, NULL, w->parameters, w->states, w->costs, \
+            w->iterations); \
     }
 DEFINE_CALL(call_f64, double)
 DEFINE_CALL(call_f32, float)

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-static int64_t parameter_bytes(const spot_data *spots) { return spots->count * SPOT_PARAMETERS * spots->element_bytes; }
+static int64_t parameter_bytes(const spot_data *spots) {
+    return spots->count * SPOT_PARAMETERS * spots->element_bytes;
+}
 
 static void *allocate_on_host(int64_t bytes) {
     void *memory = calloc((size_t)bytes, 1);
@@ -82,7 +84,8 @@ static double cost_of(const spot_data *spots, const void *parameters, int64_t in
     for (int j = 0; j < SPOT_PARAMETERS; j++)
         p[j] = real_at(spots->type, parameters, index * SPOT_PARAMETERS + j);
     for (int64_t i = 0; i < spots->points; i++) {
-        const double dx = real_at(spots->type, spots->x, i) - p[1], dy = real_at(spots->type, spots->y, i) - p[2];
+        const double dx = real_at(spots->type, spots->x, i) - p[1],
+                     dy = real_at(spots->type, spots->y, i) - p[2];
         const double model = p[0] * exp(-(dx * dx + dy * dy) / (2 * p[3] * p[3])) + p[4];
         cost += pow(model - real_at(spots->type, spots->pixels, index * spots->points + i), 2);
     }

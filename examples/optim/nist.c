@@ -21,8 +21,9 @@ static void fit_from(optgpu_fit *fit, const nist_problem *problem, int start, sc
     check(optgpu_fit_run(fit, 1, problem->points, values));
 
     const double digits = nist_digits(problem->parameter_count, values, problem->certified);
-    printf("%-9s %5d  %-15s %5d  %16.10e  %6.1f  %12.1f\n", problem->name, start + 1, optgpu_fit_state_name(state),
-           iterations, cost, digits, nist_digits(problem->parameter_count, errors, problem->certified_errors));
+    printf("%-9s %5d  %-15s %5d  %16.10e  %6.1f  %12.1f\n", problem->name, start + 1,
+           optgpu_fit_state_name(state), iterations, cost, digits,
+           nist_digits(problem->parameter_count, errors, problem->certified_errors));
     total->accurate += state == OPTGPU_STATE_CONVERGED && digits >= 8;
     total->false_successes += state == OPTGPU_STATE_CONVERGED && digits < 4;
 }
@@ -44,8 +45,8 @@ int main(int argc, char **argv) {
             fit_from(fit, &problem, start, &total);
         optgpu_fit_destroy(fit);
     }
-    printf("%d of %d runs reach 8 digits on %s; %d false successes\n", total.accurate, NIST_PROBLEMS * NIST_STARTS,
-           optgpu_context_device(ctx), total.false_successes);
+    printf("%d of %d runs reach 8 digits on %s; %d false successes\n", total.accurate,
+           NIST_PROBLEMS * NIST_STARTS, optgpu_context_device(ctx), total.false_successes);
     optgpu_context_destroy(ctx);
     return total.accurate == NIST_PROBLEMS * NIST_STARTS ? 0 : 1;
 }

@@ -19,7 +19,9 @@ static const struct {
     {"Chwirut1", 3, "exp(-b1*x)/(b2+b3*x)"},
     {"Chwirut2", 3, "exp(-b1*x)/(b2+b3*x)"},
     {"DanWood", 2, "b1*x^b2"},
-    {"ENSO", 9, "b1+b2*cos(2*pi*x/12)+b3*sin(2*pi*x/12)+b5*cos(2*pi*x/b4)+b6*sin(2*pi*x/b4)+b8*cos(2*pi*x/b7)+b9*sin(2*pi*x/b7)"},
+    {"ENSO", 9,
+     "b1+b2*cos(2*pi*x/12)+b3*sin(2*pi*x/12)+b5*cos(2*pi*x/b4)+b6*sin(2*pi*x/b4)+b8*cos(2*pi*x/"
+     "b7)+b9*sin(2*pi*x/b7)"},
     {"Eckerle4", 3, "(b1/b2)*exp(-0.5*((x-b3)/b2)^2)"},
     {"Gauss1", 8, "b1*exp(-b2*x)+b3*exp(-((x-b4)^2)/b5^2)+b6*exp(-((x-b7)^2)/b8^2)"},
     {"Gauss2", 8, "b1*exp(-b2*x)+b3*exp(-((x-b4)^2)/b5^2)+b6*exp(-((x-b7)^2)/b8^2)"},
@@ -103,7 +105,8 @@ bool nist_read(const char *folder, int index, nist_problem *problem) {
     if (!readable)
         fprintf(stderr, "%s: line %d is not in NIST's format\n", path, number);
     else if (problem->points != stated_points)
-        fprintf(stderr, "%s: its %d observations are not the number that its header states\n", path, problem->points);
+        fprintf(stderr, "%s: its %d observations are not the number that its header states\n", path,
+                problem->points);
     return readable && problem->points == stated_points;
 }
 

@@ -1,4 +1,5 @@
-/* NIST's Statistical Reference Datasets for nonlinear regression: their models, and a reader for their files. */
+/* NIST's Statistical Reference Datasets for nonlinear regression: their models, and a reader for their files.
+ */
 #ifndef NIST_PROBLEM_H
 #define NIST_PROBLEM_H
 

@@ -11,12 +11,15 @@ static void simulate_spot(const spot_data *spots, int side, int64_t index) {
     for (int j = 0; j < SPOT_PARAMETERS; j++) {
         p[j] *= random_between(&state, 0.9, 1.1);
         set_real_at(spots->type, spots->truth, index * SPOT_PARAMETERS + j, p[j]);
-        set_real_at(spots->type, spots->start, index * SPOT_PARAMETERS + j, p[j] * random_between(&state, 0.9, 1.1));
+        set_real_at(spots->type, spots->start, index * SPOT_PARAMETERS + j,
+                    p[j] * random_between(&state, 0.9, 1.1));
     }
     for (int64_t i = 0; i < spots->points; i++) {
-        const double dx = real_at(spots->type, spots->x, i) - p[1], dy = real_at(spots->type, spots->y, i) - p[2];
+        const double dx = real_at(spots->type, spots->x, i) - p[1],
+                     dy = real_at(spots->type, spots->y, i) - p[2];
         const double value = p[0] * exp(-(dx * dx + dy * dy) / (2 * p[3] * p[3])) + p[4];
-        set_real_at(spots->type, spots->pixels, index * spots->points + i, value + SPOT_NOISE * random_normal(&state));
+        set_real_at(spots->type, spots->pixels, index * spots->points + i,
+                    value + SPOT_NOISE * random_normal(&state));
     }
 }
 

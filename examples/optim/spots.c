@@ -13,8 +13,8 @@ static double timed_run(optgpu_fit *fit, const spot_data *spots, void *parameter
     return omp_get_wtime() - begin;
 }
 
-static void print_accuracy(const optgpu_model *model, const spot_data *spots, const float *fitted, const float *errors,
-                           const int32_t *states) {
+static void print_accuracy(const optgpu_model *model, const spot_data *spots, const float *fitted,
+                           const float *errors, const int32_t *states) {
     double squared_error[SPOT_PARAMETERS] = {0}, variance[SPOT_PARAMETERS] = {0};
     int64_t converged = 0;
     for (int64_t i = 0; i < spots->count; i++) {
@@ -62,8 +62,8 @@ int main(int argc, char **argv) {
     char name[OPTGPU_DEVICE_TEXT_BYTES];
     check(optgpu_device_get_text(device, OPTGPU_DEVICE_NAME, name, sizeof name));
     printf("model: %s on 5x5 pixels, fp32\ndevice: %s (%s)\n", SPOT_FORMULA, device, name);
-    printf("speed: %.0f fits per second from host arrays (the first call took %.2f s)\n", (double)count / seconds,
-           first_seconds);
+    printf("speed: %.0f fits per second from host arrays (the first call took %.2f s)\n",
+           (double)count / seconds, first_seconds);
     print_accuracy(model, &spots, fitted, errors, states);
 
     optgpu_fit_destroy(fit);

@@ -54,9 +54,9 @@ typedef enum optgpu_option {
 
 /* The one-call fit of y = formula(x). `values` holds the start, then the answer.
  * `sigma` and `errors` may be NULL. */
-optgpu_status optgpu_curve_fit(optgpu_context *ctx, const char *formula, const char *parameters,
-                               int64_t points, const double *x, const double *y, const double *sigma,
-                               double *values, double *errors);
+optgpu_status optgpu_curve_fit(optgpu_context *ctx, const char *formula, const char *parameters, int64_t points,
+                               const double *x, const double *y, const double *sigma, double *values,
+                               double *errors);
 
 /* `type` is that of all the plan's real arrays. The plan keeps its context and model alive. */
 optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model,

@@ -1,6 +1,9 @@
 #include "core/isa.h"
 
-cpu_isa optgpu_best_isa(void) {
+#include <stdlib.h>
+#include <string.h>
+
+static cpu_isa widest_supported(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
@@ -13,6 +16,15 @@ cpu_isa optgpu_best_isa(void) {
 
 const char *optgpu_isa_name(cpu_isa isa) {
 #define NAME(name) #name,
-    static const char *const names[] = {CPU_ISAS(NAME)};
+    static const char *const names[] = { CPU_ISAS(NAME) };
     return names[isa];
+}
+
+cpu_isa optgpu_best_isa(void) {
+    const char *limit = getenv("OPTGPU_CPU_ISA");
+    const cpu_isa widest = widest_supported();
+    cpu_isa isa = CPU_ISA_baseline;
+    while (isa < widest && !(limit && strcmp(limit, optgpu_isa_name(isa)) == 0))
+        isa++;
+    return isa;
 }

@@ -13,7 +13,7 @@
 #define CPU_ISA_ENUMERATOR(name) CPU_ISA_##name,
 typedef enum { CPU_ISAS(CPU_ISA_ENUMERATOR) CPU_ISA_COUNT } cpu_isa;
 
-/* The widest set that this processor runs. It runs all narrower ones too. */
+/* The widest set that this processor runs, or the narrower one that $OPTGPU_CPU_ISA names. */
 cpu_isa optgpu_best_isa(void);
 
 const char *optgpu_isa_name(cpu_isa isa);

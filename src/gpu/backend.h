@@ -55,7 +55,8 @@ typedef struct {
     void (*unload)(void *device, void *kernel);
 
     /* A kernel takes one structure, by value. */
-    optgpu_status (*launch)(void *device, void *stream, void *kernel, int64_t groups, int threads, void *argument);
+    optgpu_status (*launch)(void *device, void *stream, void *kernel, int64_t groups, int threads,
+                            void *argument);
 } gpu_backend;
 
 extern const gpu_backend optgpu_cuda_backend;

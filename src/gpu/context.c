@@ -39,7 +39,9 @@ static gpu_session *own_gpu(optgpu_context *ctx) {
 
 static bool pool_is_on_gpu(const optgpu_context *ctx) { return ctx->gpu && ctx->policy != WORK_ON_CPU; }
 
-static memory_pool *pool_of(optgpu_context *ctx) { return pool_is_on_gpu(ctx) ? &ctx->gpu->pool : &ctx->host_pool; }
+static memory_pool *pool_of(optgpu_context *ctx) {
+    return pool_is_on_gpu(ctx) ? &ctx->gpu->pool : &ctx->host_pool;
+}
 
 static optgpu_status start(optgpu_context *ctx, const char *name) {
     device_ref device;
@@ -87,7 +89,8 @@ void optgpu_context_destroy(optgpu_context *ctx) {
 
 const char *optgpu_context_device(const optgpu_context *ctx) { return ctx ? ctx->latest_device : ""; }
 
-optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address, bool *on_device) {
+optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address,
+                                    bool *on_device) {
     const device_ref holder = optgpu_device_holding(address);
     *on_device = holder.backend != NULL;
     if (!*on_device)
@@ -99,8 +102,8 @@ optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const
     char theirs[DEVICE_ID_BYTES], ours[DEVICE_ID_BYTES];
     optgpu_device_format(holder, theirs);
     optgpu_device_format(device_of(ctx->gpu), ours);
-    return FAIL(OPTGPU_INVALID_ARGUMENT, "the array '%.60s' is in the memory of %s, but this context uses %s", name,
-                theirs, ours);
+    return FAIL(OPTGPU_INVALID_ARGUMENT, "the array '%.60s' is in the memory of %s, but this context uses %s",
+                name, theirs, ours);
 }
 
 gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu) {
@@ -115,7 +118,8 @@ optgpu_status optgpu_context_set_stream(optgpu_context *ctx, void *stream) {
     REQUIRE_POINTER(ctx);
     gpu_session *gpu = own_gpu(ctx);
     if (!gpu)
-        return stream ? FAIL(OPTGPU_UNSUPPORTED, "this context has no GPU, so it cannot use a stream") : OPTGPU_OK;
+        return stream ? FAIL(OPTGPU_UNSUPPORTED, "this context has no GPU, so it cannot use a stream")
+                      : OPTGPU_OK;
     TRY(optgpu_synchronize(ctx));
     gpu->stream = stream ? stream : gpu->own_stream;
     return OPTGPU_OK;
@@ -158,7 +162,8 @@ optgpu_status optgpu_malloc(optgpu_context *ctx, int64_t bytes, void **memory) {
 optgpu_status optgpu_free(optgpu_context *ctx, void *memory) {
     REQUIRE_POINTER(ctx);
     if (memory && !optgpu_pool_give_back(pool_of(ctx), memory))
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "memory did not come from optgpu_malloc on this context, or is already free");
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "memory did not come from optgpu_malloc on this context, or is already free");
     return OPTGPU_OK;
 }
 

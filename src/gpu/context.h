@@ -10,7 +10,8 @@ optgpu_context *optgpu_context_retain(optgpu_context *ctx);
 
 /* Says whether an array, which may be NULL, is in device memory. A context without an open GPU opens the
  * array's; one that has a GPU refuses the memory of any other. */
-optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address, bool *on_device);
+optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address,
+                                    bool *on_device);
 
 /* The GPU for the next piece of work, or NULL for the CPU. Only "auto" heeds `suits_gpu`. */
 gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu);

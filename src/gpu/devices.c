@@ -53,8 +53,9 @@ optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *aut
         int count = 0;
         TRY(backends[i]->count(&count));
         if (ordinal >= count)
-            return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "there is no device %.60s; the last one that the driver reports is %s:%d",
-                        name, backends[i]->name, count - 1);
+            return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
+                        "there is no device %.60s; the last one that the driver reports is %s:%d", name,
+                        backends[i]->name, count - 1);
         *device = (device_ref){backends[i], (int)ordinal};
         return OPTGPU_OK;
     }
@@ -67,7 +68,8 @@ device_ref optgpu_device_best(void) {
     for (int i = 0; i < COUNT_OF(backends); i++) {
         for (int ordinal = 0, count = count_or_zero(backends[i]); ordinal < count; ordinal++) {
             device_description description;
-            if (backends[i]->describe(ordinal, &description) == OPTGPU_OK && description.compute_units > most_units) {
+            if (backends[i]->describe(ordinal, &description) == OPTGPU_OK &&
+                description.compute_units > most_units) {
                 best = (device_ref){backends[i], ordinal};
                 most_units = description.compute_units;
             }
@@ -113,7 +115,8 @@ static void describe_cpu(device_description *description) {
     uname(&system);
     name_cpu(&system, description->name);
     snprintf(description->driver, sizeof description->driver, "%s %s", system.sysname, system.release);
-    snprintf(description->architecture, sizeof description->architecture, "%s", optgpu_isa_name(optgpu_best_isa()));
+    snprintf(description->architecture, sizeof description->architecture, "%s",
+             optgpu_isa_name(optgpu_best_isa()));
     description->compute_units = omp_get_num_procs();
     description->memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
@@ -133,7 +136,8 @@ static optgpu_status describe(const char *name, device_description *description)
 static optgpu_status give_text(const char *source, char *text, int64_t capacity) {
     const size_t bytes = strlen(source) + 1;
     if (capacity < (int64_t)bytes)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "capacity is %" PRId64 ", but the text needs %zu bytes", capacity, bytes);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "capacity is %" PRId64 ", but the text needs %zu bytes", capacity,
+                    bytes);
     memcpy(text, source, bytes);
     return OPTGPU_OK;
 }
@@ -158,14 +162,15 @@ optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity) {
         listed += count;
     }
     if (index >= listed)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "index is %" PRId64 ", but the last device has index %" PRId64, index,
-                    listed - 1);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "index is %" PRId64 ", but the last device has index %" PRId64,
+                    index, listed - 1);
     char text[DEVICE_ID_BYTES];
     optgpu_device_format(device, text);
     return give_text(text, id, capacity);
 }
 
-optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text, int64_t capacity) {
+optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
+                                     int64_t capacity) {
     REQUIRE_POINTER(text);
     device_description description;
     TRY(describe(device, &description));

@@ -42,7 +42,8 @@ static bool read_file(FILE *file, const char *key, kernel_binary *binary) {
         free(contents);
         return false;
     }
-    *binary = (kernel_binary){memmove(contents, contents + key_bytes, header.binary_bytes), header.binary_bytes};
+    *binary =
+        (kernel_binary){memmove(contents, contents + key_bytes, header.binary_bytes), header.binary_bytes};
     return true;
 }
 
@@ -64,7 +65,9 @@ static void make_parent_folders(char *path) {
     }
 }
 
-static bool write_all(int file, const void *bytes, size_t size) { return write(file, bytes, size) == (ssize_t)size; }
+static bool write_all(int file, const void *bytes, size_t size) {
+    return write(file, bytes, size) == (ssize_t)size;
+}
 
 void optgpu_disk_cache_write(const char *key, const kernel_binary *binary) {
     char path[PATH_MAX], temporary[PATH_MAX + sizeof ".XXXXXX"];

@@ -43,7 +43,8 @@ static void remember_binary(const char *key, const kernel_binary *binary) {
     pthread_mutex_unlock(&process_lock);
 }
 
-static optgpu_status obtain_binary(gpu_session *session, const char *key, const char *source, kernel_binary *binary) {
+static optgpu_status obtain_binary(gpu_session *session, const char *key, const char *source,
+                                   kernel_binary *binary) {
     if (recall_binary(key, binary))
         return OPTGPU_OK;
     if (optgpu_disk_cache_read(key, binary)) {
@@ -77,7 +78,8 @@ void optgpu_session_unload_kernels(gpu_session *session, int kept) {
         session->backend->unload(session->device, kernel);
 }
 
-optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry, void **kernel) {
+optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry,
+                                    void **kernel) {
     *kernel = optgpu_recent_find(&session->kernels, source);
     if (*kernel)
         return OPTGPU_OK;

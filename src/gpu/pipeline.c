@@ -31,8 +31,8 @@ static int64_t choose_items_per_chunk(const pipeline *p) {
     const int64_t most = smaller(p->items, p->most_items_per_chunk);
     if (item_bytes == 0)
         return most;
-    const int64_t overlapping = clamped(divide_up(p->items, FEWEST_CHUNKS_TO_OVERLAP), SMALLEST_CHUNK_BYTES / item_bytes,
-                                        USUAL_CHUNK_BYTES / item_bytes);
+    const int64_t overlapping = clamped(divide_up(p->items, FEWEST_CHUNKS_TO_OVERLAP),
+                                        SMALLEST_CHUNK_BYTES / item_bytes, USUAL_CHUNK_BYTES / item_bytes);
     const int64_t occupying = smaller(p->fewest_items_per_chunk, LARGEST_CHUNK_BYTES / item_bytes);
     return clamped(larger(overlapping, occupying), 1, most);
 }
@@ -50,7 +50,8 @@ static int64_t place_arrays(pipeline *p, array_flow flow, int64_t offset) {
 void optgpu_pipeline_plan(pipeline *p) {
     p->items_per_chunk = choose_items_per_chunk(p);
     p->control_offset = place_arrays(p, FLOW_IN, 0);
-    p->upload_bytes = place_arrays(p, FLOW_BOTH, p->control_offset + round_up(p->control_bytes, ARRAY_ALIGNMENT));
+    p->upload_bytes =
+        place_arrays(p, FLOW_BOTH, p->control_offset + round_up(p->control_bytes, ARRAY_ALIGNMENT));
     p->buffer_bytes = place_arrays(p, FLOW_OUT, p->upload_bytes);
 }
 
@@ -58,11 +59,13 @@ char *optgpu_chunk_address(const pipeline_chunk *chunk, int array) {
     const pipeline_array *wanted = &chunk->owner->arrays[array];
     if (!wanted->base)
         return NULL;
-    return wanted->on_device ? wanted->base + chunk->first * wanted->stride_bytes : chunk->device + wanted->offset;
+    return wanted->on_device ? wanted->base + chunk->first * wanted->stride_bytes
+                             : chunk->device + wanted->offset;
 }
 
 /* Moves the packed bytes [begin, end) of an array between the caller's memory and the pinned buffer. */
-static void move_bytes(const pipeline_chunk *chunk, const pipeline_array *array, bool pack, int64_t begin, int64_t end) {
+static void move_bytes(const pipeline_chunk *chunk, const pipeline_array *array, bool pack, int64_t begin,
+                       int64_t end) {
     const int64_t run = array->stride_bytes == array->item_bytes ? end : array->item_bytes;
     while (begin < end) {
         const int64_t bytes = smaller(run - begin % run, end - begin);
@@ -86,7 +89,8 @@ static void move_share(const pipeline_chunk *chunk, bool pack, int share, int sh
 
 /* One core copies several times slower than the link. */
 static void move_chunk(const pipeline_chunk *chunk, bool pack) {
-    const int threads = (int)clamped(chunk->owner->buffer_bytes / BYTES_PER_COPY_THREAD, 1, chunk->owner->host_threads);
+    const int threads =
+        (int)clamped(chunk->owner->buffer_bytes / BYTES_PER_COPY_THREAD, 1, chunk->owner->host_threads);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int share = 0; share < threads; share++)
         move_share(chunk, pack, share, threads);

@@ -10,8 +10,9 @@ static optgpu_status start(gpu_session *session) {
     TRY(backend->open(session->ordinal, &session->device));
     TRY(backend->create_stream(session->device, &session->own_stream));
     session->stream = session->own_stream;
-    session->pool = (memory_pool){
-        .backend = backend, .device = session->device, .most_idle_bytes = session->description.memory_bytes / 8};
+    session->pool = (memory_pool){.backend = backend,
+                                  .device = session->device,
+                                  .most_idle_bytes = session->description.memory_bytes / 8};
     return OPTGPU_OK;
 }
 

@@ -80,7 +80,8 @@ static bool copy_formula(const optgpu_model *model, bool quicken, graph *g, node
 
 static node_id chain(const sweep *s, node_id a, node_id b) {
     const graph_node *nodes = s->g->nodes;
-    const bool harmless = (nodes[a].op == OP_CONSTANT && a != NODE_ZERO) || (nodes[b].op == OP_CONSTANT && b != NODE_ZERO);
+    const bool harmless =
+        (nodes[a].op == OP_CONSTANT && a != NODE_ZERO) || (nodes[b].op == OP_CONSTANT && b != NODE_ZERO);
     return graph_binary(s->g, harmless ? OP_MULTIPLY : s->product, a, b);
 }
 
@@ -141,7 +142,8 @@ static factored through_unary(const sweep *s, factored adjoint, opcode op, node_
         return times(s, times(s, scaled(s, adjoint, -1), value), value);
     case OP_ABS: {
         const node_id negative = graph_binary(g, OP_LESS, a, NODE_ZERO);
-        return times(s, adjoint, optgpu_graph_apply(g, OP_WHERE, negative, optgpu_graph_constant(g, -1), NODE_ONE));
+        return times(s, adjoint,
+                     optgpu_graph_apply(g, OP_WHERE, negative, optgpu_graph_constant(g, -1), NODE_ONE));
     }
     case OP_SQRT:
         return over(s, scaled(s, adjoint, 0.5), value);
@@ -177,7 +179,8 @@ static factored through_unary(const sweep *s, factored adjoint, opcode op, node_
     case OP_ERF:
     case OP_ERFC:
         adjoint = scaled(s, adjoint, op == OP_ERF ? M_2_SQRTPI : -M_2_SQRTPI);
-        return times(s, adjoint, graph_unary(g, OP_EXP, graph_unary(g, OP_NEGATE, graph_unary(g, OP_SQUARE, a))));
+        return times(s, adjoint,
+                     graph_unary(g, OP_EXP, graph_unary(g, OP_NEGATE, graph_unary(g, OP_SQUARE, a))));
     default:
         return NOTHING;
     }
@@ -260,7 +263,8 @@ bool optgpu_derive(const optgpu_model *model, derivative_form form, bool weighte
         return false;
     *residual = graph_binary(g, OP_SUBTRACT, value, optgpu_graph_leaf(g, OP_INPUT, model->variable_count));
     if (weighted)
-        *residual = graph_binary(g, OP_MULTIPLY, *residual, optgpu_graph_leaf(g, OP_INPUT, model->variable_count + 1));
+        *residual =
+            graph_binary(g, OP_MULTIPLY, *residual, optgpu_graph_leaf(g, OP_INPUT, model->variable_count + 1));
 
     const bool guarded = form == FORM_CAREFUL || often_meets_infinity(g);
     const sweep s = {g, form, guarded ? OP_CHAIN : OP_MULTIPLY, calloc((size_t)g->count, sizeof(factored))};

@@ -60,7 +60,8 @@ static void emit_outputs(const program *p, const char *array, const int32_t *pos
 
 void optgpu_program_emit(const program *p, const char *name, FILE *out) {
     fprintf(out, "typedef struct { real v[%d]; } %s_terms;\n", p->hoisted_count, name);
-    fprintf(out, "INLINE void %s_hoist(const real *parameters, %s_terms *terms, real *factors) {\n", name, name);
+    fprintf(out, "INLINE void %s_hoist(const real *parameters, %s_terms *terms, real *factors) {\n", name,
+            name);
     emit_instructions(p, 0, p->hoisted_count, out);
     emit_outputs(p, "factors", p->factors, p->parameter_count, out);
     fprintf(out, "}\nINLINE void %s_row(const %s_terms *terms, const real *inputs, real *row) {\n", name, name);

@@ -105,7 +105,8 @@ static bool simplify_power(graph *g, node_id base, double exponent, node_id *sim
 
 static bool simplify(graph *g, opcode op, node_id a, node_id b, node_id *simpler) {
     const bool product = op == OP_MULTIPLY || op == OP_CHAIN;
-    if (((product || op == OP_DIVIDE) && b == NODE_ONE) || ((op == OP_ADD || op == OP_SUBTRACT) && b == NODE_ZERO))
+    if (((product || op == OP_DIVIDE) && b == NODE_ONE) ||
+        ((op == OP_ADD || op == OP_SUBTRACT) && b == NODE_ZERO))
         *simpler = a;
     else if ((product && a == NODE_ONE) || (op == OP_ADD && a == NODE_ZERO))
         *simpler = b;
@@ -114,7 +115,8 @@ static bool simplify(graph *g, opcode op, node_id a, node_id b, node_id *simpler
     else if (op == OP_NEGATE && g->nodes[a].op == OP_NEGATE)
         *simpler = g->nodes[a].operands[0];
     else
-        return op == OP_POW && g->nodes[b].op == OP_CONSTANT && simplify_power(g, a, g->nodes[b].constant, simpler);
+        return op == OP_POW && g->nodes[b].op == OP_CONSTANT &&
+               simplify_power(g, a, g->nodes[b].constant, simpler);
     return true;
 }
 

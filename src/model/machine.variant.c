@@ -16,7 +16,8 @@ static real *storage_of(const machine *m, int position) {
 
 bool machine_init(machine *m, const program *code) {
     const size_t rows = (size_t)code->hoisted_count + (size_t)code->slot_count * TILE_ROWS;
-    *m = (machine){code, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES), calloc((size_t)code->count, sizeof *m->views)};
+    *m = (machine){code, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES),
+                   calloc((size_t)code->count, sizeof *m->views)};
     if (!m->storage || !m->views)
         return false;
     for (int at = 0; at < code->count; at++) {

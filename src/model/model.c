@@ -25,7 +25,8 @@ static optgpu_status check_parameters_are_used(const optgpu_model *model) {
             unused = g->nodes[id].index;
     free(needed);
     if (unused >= 0)
-        return FAIL(OPTGPU_INVALID_FORMULA, "the formula never uses the parameter '%.60s'", model->names[unused]);
+        return FAIL(OPTGPU_INVALID_FORMULA, "the formula never uses the parameter '%.60s'",
+                    model->names[unused]);
     return OPTGPU_OK;
 }
 

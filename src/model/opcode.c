@@ -8,7 +8,11 @@ OPERATIONS(DEFINE_OPERATION)
 const opcode_info *optgpu_opcode_info(opcode op) {
 #define INFO(id, name, arity, value) {#id, name, arity},
     static const opcode_info table[OP_COUNT] = {
-        {"CONSTANT", "", 0}, {"PARAMETER", "", 0}, {"INPUT", "", 0}, OPERATIONS(INFO)};
+        {"CONSTANT", "", 0},
+        {"PARAMETER", "", 0},
+        {"INPUT", "", 0},
+        OPERATIONS(INFO)
+    };
     return &table[op];
 }
 

@@ -48,10 +48,9 @@ typedef struct {
     bool mirrored;
 } infix;
 
-static const infix comparisons[] = {{"<", OP_LESS, false},   {"<=", OP_LESS_EQUAL, false},
-                                    {">", OP_LESS, true},    {">=", OP_LESS_EQUAL, true},
-                                    {"==", OP_EQUAL, false}, {"!=", OP_NOT_EQUAL, false},
-                                    {NULL, OP_COUNT, false}};
+static const infix comparisons[] = {
+    {"<", OP_LESS, false},   {"<=", OP_LESS_EQUAL, false}, {">", OP_LESS, true},   {">=", OP_LESS_EQUAL, true},
+    {"==", OP_EQUAL, false}, {"!=", OP_NOT_EQUAL, false},  {NULL, OP_COUNT, false}};
 static const infix sums[] = {{"+", OP_ADD, false}, {"-", OP_SUBTRACT, false}, {NULL, OP_COUNT, false}};
 static const infix products[] = {{"*", OP_MULTIPLY, false}, {"/", OP_DIVIDE, false}, {NULL, OP_COUNT, false}};
 
@@ -156,8 +155,8 @@ static optgpu_status parse_call(parser *p, token name, node_id *result) {
     TRY(close_parenthesis(p, opening));
     const int arity = optgpu_opcode_info(op)->arity;
     if (count != arity)
-        return MISTAKE(p, name, "'%.*s' takes %d argument%s, not %d", QUOTED(name), arity, arity == 1 ? "" : "s",
-                       count);
+        return MISTAKE(p, name, "'%.*s' takes %d argument%s, not %d", QUOTED(name), arity,
+                       arity == 1 ? "" : "s", count);
     *result = optgpu_graph_apply(p->g, op, operands[0], operands[1], operands[2]);
     return OPTGPU_OK;
 }
@@ -251,7 +250,8 @@ static optgpu_status parse_definition(parser *p) {
     if (!accept(p, ";") && p->current.kind != TOKEN_END)
         return expected(p, "an operator or ';'");
     if (p->current.kind == TOKEN_END)
-        return MISTAKE(p, name, "the formula must end with the model's value; leave out '%.*s ='", QUOTED(name));
+        return MISTAKE(p, name, "the formula must end with the model's value; leave out '%.*s ='",
+                       QUOTED(name));
     return add_symbol(p, name, "defined", value);
 }
 

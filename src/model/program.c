@@ -12,7 +12,8 @@ static void append_nodes(program *p, const graph *g, const bool *needed, bool pe
             continue;
         positions[id] = p->count;
         instruction *next = &p->code[p->count++];
-        *next = (instruction){.op = node->op, .constant = node->constant, .index = node->index, .slot = NO_SLOT};
+        *next =
+            (instruction){.op = node->op, .constant = node->constant, .index = node->index, .slot = NO_SLOT};
         for (int k = 0; k < MAX_OPERANDS; k++)
             next->operands[k] = positions[node->operands[k]];
     }
@@ -71,9 +72,11 @@ static bool assign_slots(program *p) {
     return true;
 }
 
-optgpu_status optgpu_program_build(program *p, const optgpu_model *model, optgpu_type type, derivative_form form, bool weighted) {
+optgpu_status optgpu_program_build(program *p, const optgpu_model *model, optgpu_type type,
+                                   derivative_form form, bool weighted) {
     const size_t n = (size_t)model->parameter_count;
-    *p = (program){.type = type, .parameter_count = model->parameter_count,
+    *p = (program){.type = type,
+                   .parameter_count = model->parameter_count,
                    .input_count = model->variable_count + (weighted ? 2 : 1),
                    .row = calloc(n + 1, sizeof *p->row),
                    .factors = calloc(n, sizeof *p->factors)};

@@ -30,7 +30,8 @@ typedef struct {
     int32_t *factors; /* a hoisted value for each column */
 } program;
 
-optgpu_status optgpu_program_build(program *p, const optgpu_model *model, optgpu_type type, derivative_form form, bool weighted);
+optgpu_status optgpu_program_build(program *p, const optgpu_model *model, optgpu_type type,
+                                   derivative_form form, bool weighted);
 void optgpu_program_release(program *p);
 
 /* Writes the type NAME_terms and the functions NAME_hoist and NAME_row in the kernel language.

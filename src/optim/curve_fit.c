@@ -9,7 +9,8 @@ static optgpu_status bind_and_run(optgpu_fit *fit, int64_t points, const double 
         const char *name = optgpu_model_variable_name(fit->model, k);
         if (strcmp(name, "x") != 0)
             return FAIL(OPTGPU_INVALID_FORMULA,
-                        "the formula's '%.60s' is neither x nor a listed parameter; other data variables need optgpu_fit_create",
+                        "the formula's '%.60s' is neither x nor a listed parameter; other data variables need "
+                        "optgpu_fit_create",
                         name);
         REQUIRE_POINTER(x);
         TRY(optgpu_fit_set_variable(fit, name, x, 0));

@@ -16,8 +16,8 @@ static optgpu_status check_constants_fit(const program *code) {
     for (int at = 0; code->type == OPTGPU_F32 && at < code->hoisted_count; at++) {
         const double size = fabs(code->code[at].constant);
         if (size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN))
-            return FAIL(OPTGPU_INVALID_FORMULA, "the formula's constant %g is outside the range of fp32; use OPTGPU_F64",
-                        size);
+            return FAIL(OPTGPU_INVALID_FORMULA,
+                        "the formula's constant %g is outside the range of fp32; use OPTGPU_F64", size);
     }
     return OPTGPU_OK;
 }
@@ -32,7 +32,8 @@ static optgpu_status prepare(optgpu_fit *fit) {
     return check_constants_fit(&fit->careful);
 }
 
-optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model, optgpu_type type) {
+optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model,
+                                optgpu_type type) {
     REQUIRE_POINTER(fit);
     *fit = NULL;
     REQUIRE_POINTER(ctx);
@@ -46,8 +47,8 @@ optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const opt
     plan->model = optgpu_model_retain(model);
     plan->type = type;
     plan->observed_name = "observed";
-    plan->settings =
-        (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS, .cost_tolerance = DEFAULT_COST_TOLERANCE(type)};
+    plan->settings = (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS,
+                                    .cost_tolerance = DEFAULT_COST_TOLERANCE(type)};
     const optgpu_status status = prepare(plan);
     if (status == OPTGPU_OK)
         *fit = plan;
@@ -119,7 +120,8 @@ optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t val
         return set_up_to(&fit->settings.max_iterations, "OPTGPU_MAX_ITERATIONS", value, INT32_MAX);
     case OPTGPU_THREADS_PER_FIT:
         if (value > 0 && (value & (value - 1)) != 0)
-            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_THREADS_PER_FIT must be a power of two, not %" PRId64, value);
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_THREADS_PER_FIT must be a power of two, not %" PRId64,
+                        value);
         return set_up_to(&fit->threads_per_fit, "OPTGPU_THREADS_PER_FIT", value, MOST_THREADS_PER_FIT);
     case OPTGPU_CPU_THREADS:
         return set_up_to(&fit->cpu_threads, "OPTGPU_CPU_THREADS", value, MOST_CPU_THREADS);

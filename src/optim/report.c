@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
-_Static_assert(FIT_CONVERGED == (int)OPTGPU_STATE_CONVERGED && FIT_ITERATION_LIMIT == (int)OPTGPU_STATE_ITERATION_LIMIT &&
+_Static_assert(FIT_CONVERGED == (int)OPTGPU_STATE_CONVERGED &&
+                   FIT_ITERATION_LIMIT == (int)OPTGPU_STATE_ITERATION_LIMIT &&
                    FIT_STALLED == (int)OPTGPU_STATE_STALLED && FIT_NOT_FINITE == (int)OPTGPU_STATE_NOT_FINITE &&
                    FIT_INVALID_DATA == (int)OPTGPU_STATE_INVALID_DATA,
                "the iteration writes public states");
@@ -49,7 +50,8 @@ static optgpu_status find_fault(optgpu_context *ctx, const fit_job *job, const j
         const char *from = array->values + (fit * array->stride + first) * array->element_bytes;
         TRY(optgpu_copy(ctx, &block, from, count * array->element_bytes));
         for (int64_t i = 0; i < count; i++) {
-            *fault = fault_of(job->type == OPTGPU_F64 ? block.f64[i] : (double)block.f32[i], is_sigma, job->type);
+            *fault =
+                fault_of(job->type == OPTGPU_F64 ? block.f64[i] : (double)block.f32[i], is_sigma, job->type);
             *position = first + i;
             if (*fault)
                 return OPTGPU_OK;
@@ -65,8 +67,9 @@ static optgpu_status explain_invalid_data(optgpu_context *ctx, const fit_job *jo
     for (int k = 0; k < job->input_count; k++) {
         TRY(find_fault(ctx, job, &job->inputs[k], fit, &fault, &position));
         if (fault)
-            return FAIL_AT(OPTGPU_INVALID_DATA, position, "%.60s %s in data row %" PRId64 " (index %" PRId64 ")",
-                           job->inputs[k].name, fault, position + 1, position);
+            return FAIL_AT(OPTGPU_INVALID_DATA, position,
+                           "%.60s %s in data row %" PRId64 " (index %" PRId64 ")", job->inputs[k].name, fault,
+                           position + 1, position);
     }
     TRY(find_fault(ctx, job, &job->results[RESULT_PARAMETERS], fit, &fault, &position));
     if (fault)

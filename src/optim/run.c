@@ -16,8 +16,8 @@ static optgpu_status check_array(const job_array *array, int64_t fits) {
     if (__builtin_mul_overflow(fits - 1, array->stride, &extent) ||
         __builtin_add_overflow(extent, array->elements, &extent) ||
         __builtin_mul_overflow(extent, array->element_bytes, &extent))
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "fits, points and stride make the array '%.60s' larger than any memory",
-                    array->name);
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "fits, points and stride make the array '%.60s' larger than any memory", array->name);
     if ((uintptr_t)array->values % (uintptr_t)array->element_bytes != 0)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "the array '%.60s' is not aligned for its type", array->name);
     return OPTGPU_OK;
@@ -31,18 +31,21 @@ static optgpu_status describe_inputs(const optgpu_fit *fit, const fit_job *job) 
                                             : "sigma";
         if (!fit->inputs[k].values && k < variables)
             return FAIL(OPTGPU_INVALID_ARGUMENT,
-                        "the formula's '%.60s' has no values; bind it with optgpu_fit_set_variable, or list it as a parameter",
+                        "the formula's '%.60s' has no values; bind it with optgpu_fit_set_variable, or list it "
+                        "as a parameter",
                         name);
         if (!fit->inputs[k].values)
             return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_IN_OBSERVED is not bound; use optgpu_fit_set_input");
         const int64_t stride = job->fits > 1 ? fit->inputs[k].stride : job->points;
-        job->inputs[k] = (job_array){name, (char *)fit->inputs[k].values, type_bytes(fit->type), job->points, stride, false};
+        job->inputs[k] =
+            (job_array){name, (char *)fit->inputs[k].values, type_bytes(fit->type), job->points, stride, false};
     }
     return OPTGPU_OK;
 }
 
 static void describe_results(const optgpu_fit *fit, const fit_job *job, void *parameters) {
-    static const char *const names[RESULT_COUNT] = {"state", "iterations", "rank", "cost", "stderr", "parameters"};
+    static const char *const names[RESULT_COUNT] = {"state", "iterations", "rank",
+                                                    "cost",  "stderr",     "parameters"};
     for (int k = 0; k < RESULT_COUNT; k++) {
         const int64_t bytes = k < OPTGPU_OUT_COST ? (int64_t)sizeof(int32_t) : type_bytes(fit->type);
         const int64_t elements = k < OPTGPU_OUT_STDERR ? 1 : fit->model->parameter_count;
@@ -51,7 +54,8 @@ static void describe_results(const optgpu_fit *fit, const fit_job *job, void *pa
     }
 }
 
-static optgpu_status describe_job(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters, fit_job *job) {
+static optgpu_status describe_job(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters,
+                                  fit_job *job) {
     const int variables = fit->model->variable_count;
     const bool weighted = fit->inputs[variables + OPTGPU_IN_SIGMA].values != NULL;
     const int input_count = variables + (weighted ? 2 : 1);
@@ -72,8 +76,9 @@ static optgpu_status describe_job(optgpu_fit *fit, int64_t fits, int64_t points,
     describe_results(fit, job, parameters);
     for (int k = 0; k < job_array_count(job); k++)
         TRY(check_array(&job->inputs[k], fits));
-    return job->quick->code ? OPTGPU_OK
-                            : optgpu_program_build(&fit->quick[weighted], fit->model, fit->type, FORM_QUICK, weighted);
+    return job->quick->code
+               ? OPTGPU_OK
+               : optgpu_program_build(&fit->quick[weighted], fit->model, fit->type, FORM_QUICK, weighted);
 }
 
 /* Leaves *gpu NULL for the CPU. */
@@ -98,8 +103,8 @@ optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void
         return OPTGPU_OK;
     REQUIRE_POINTER(parameters);
     if (points < fit->model->parameter_count)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "points is %" PRId64 ", too few to determine %d parameters", points,
-                    fit->model->parameter_count);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "points is %" PRId64 ", too few to determine %d parameters",
+                    points, fit->model->parameter_count);
     fit_job job;
     gpu_session *gpu = NULL;
     TRY(describe_job(fit, fits, points, parameters, &job));
@@ -108,6 +113,7 @@ optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void
     TRY(optgpu_synchronize(fit->ctx));
 
     fit_failures failures = {0};
-    TRY(gpu ? optgpu_fit_on_gpu(gpu, &job, &fit->kernel, &failures) : optgpu_fit_on_cpu(fit->ctx, &job, &failures));
+    TRY(gpu ? optgpu_fit_on_gpu(gpu, &job, &fit->kernel, &failures)
+            : optgpu_fit_on_cpu(fit->ctx, &job, &failures));
     return optgpu_report_failures(fit->ctx, &job, &failures);
 }

@@ -31,8 +31,9 @@ static CUresult leave_context(CUresult result) {
 
 /* Makes one driver call with the device's context current. */
 #define IN_CONTEXT(device, call) \
-    (cuda->cuCtxPushCurrent(((const cuda_device *)(device))->context) == CUDA_SUCCESS ? leave_context(cuda->call) \
-                                                                                      : CUDA_ERROR_INVALID_CONTEXT)
+    (cuda->cuCtxPushCurrent(((const cuda_device *)(device))->context) == CUDA_SUCCESS \
+         ? leave_context(cuda->call) \
+         : CUDA_ERROR_INVALID_CONTEXT)
 
 static CUdeviceptr device_address(const void *memory) { return (CUdeviceptr)(uintptr_t)memory; }
 
@@ -111,7 +112,8 @@ static optgpu_status allocate(void *device, memory_kind kind, int64_t bytes, voi
         return optgpu_cuda_check(IN_CONTEXT(device, cuMemHostAlloc(memory, (size_t)bytes, 0)), doing);
     CUdeviceptr address = 0;
     TRY(optgpu_cuda_check(IN_CONTEXT(device, cuMemAlloc(&address, (size_t)bytes)), doing));
-    *memory = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the driver's addresses are integers
+    *memory =
+        (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the driver's addresses are integers
     return OPTGPU_OK;
 }
 
@@ -125,7 +127,8 @@ static void release(void *device, memory_kind kind, void *memory) {
 /* A blocking stream, so that it also waits for what the caller queued on CUDA's default stream. */
 static optgpu_status create_stream(void *device, void **stream) {
     CUstream created = NULL;
-    TRY(optgpu_cuda_check(IN_CONTEXT(device, cuStreamCreate(&created, CU_STREAM_DEFAULT)), "creating a stream"));
+    TRY(optgpu_cuda_check(IN_CONTEXT(device, cuStreamCreate(&created, CU_STREAM_DEFAULT)),
+                          "creating a stream"));
     *stream = created;
     return OPTGPU_OK;
 }
@@ -134,7 +137,8 @@ static void destroy_stream(void *device, void *stream) { (void)IN_CONTEXT(device
 
 static optgpu_status copy(void *device, void *stream, void *to, const void *from, int64_t bytes) {
     return optgpu_cuda_check(
-        IN_CONTEXT(device, cuMemcpyAsync(device_address(to), device_address(from), (size_t)bytes, stream)), "copying");
+        IN_CONTEXT(device, cuMemcpyAsync(device_address(to), device_address(from), (size_t)bytes, stream)),
+        "copying");
 }
 
 static optgpu_status synchronize(void *device, void *stream) {
@@ -176,11 +180,13 @@ static optgpu_status load(void *device, const kernel_binary *binary, const char 
     return optgpu_cuda_check(result, "loading a kernel");
 }
 
-static optgpu_status launch(void *device, void *stream, void *kernel, int64_t groups, int threads, void *argument) {
+static optgpu_status launch(void *device, void *stream, void *kernel, int64_t groups, int threads,
+                            void *argument) {
     CUfunction function = ((cuda_kernel *)kernel)->function;
-    return optgpu_cuda_check(IN_CONTEXT(device, cuLaunchKernel(function, (unsigned)groups, 1, 1, (unsigned)threads, 1, 1,
-                                                               0, stream, &argument, NULL)),
-                             "launching a kernel");
+    return optgpu_cuda_check(
+        IN_CONTEXT(device, cuLaunchKernel(function, (unsigned)groups, 1, 1, (unsigned)threads, 1, 1, 0, stream,
+                                          &argument, NULL)),
+        "launching a kernel");
 }
 
 const gpu_backend optgpu_cuda_backend = {.name = "cuda",

@@ -49,10 +49,11 @@ static void *open_library(int driver_major) {
 static optgpu_status load(int driver_major) {
     void *library = open_library(driver_major);
     if (!library)
-        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
-                    "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA %d toolkit and add it to "
-                    "LD_LIBRARY_PATH, or set OPTGPU_NVRTC to the path of libnvrtc.so",
-                    dlerror(), (int)larger(driver_major, OLDEST_MAJOR));
+        return FAIL(
+            OPTGPU_DEVICE_UNAVAILABLE,
+            "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA %d toolkit and add it to "
+            "LD_LIBRARY_PATH, or set OPTGPU_NVRTC to the path of libnvrtc.so",
+            dlerror(), (int)larger(driver_major, OLDEST_MAJOR));
     nvrtc_api *api = &nvrtc;
     const char *missing = NULL;
     NVRTC_FUNCTIONS(LOOK_UP_FUNCTION)
@@ -83,20 +84,23 @@ optgpu_status optgpu_nvrtc_find(int driver_major, int architecture, char identit
     int major = 0, minor = 0;
     nvrtc.nvrtcVersion(&major, &minor);
     if (!knows_architecture(architecture))
-        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
-                    "NVRTC %d.%d cannot compile for this GPU (sm_%d); set OPTGPU_NVRTC to the libnvrtc.so of a CUDA "
-                    "release that supports it, or use the device \"cpu\"",
-                    major, minor, architecture);
+        return FAIL(
+            OPTGPU_DEVICE_UNAVAILABLE,
+            "NVRTC %d.%d cannot compile for this GPU (sm_%d); set OPTGPU_NVRTC to the libnvrtc.so of a CUDA "
+            "release that supports it, or use the device \"cpu\"",
+            major, minor, architecture);
     snprintf(identity, COMPILER_IDENTITY_BYTES, "NVRTC %d.%d for sm_%d", major, minor, architecture);
     return OPTGPU_OK;
 }
 
 static optgpu_status report(nvrtcProgram program, nvrtcResult result) {
     size_t size = 0;
-    char *log = program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
+    char *log =
+        program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
     if (log)
         nvrtc.nvrtcGetProgramLog(program, log);
-    optgpu_set_error(-1, "NVRTC could not compile a kernel (%s): %s", nvrtc.nvrtcGetErrorString(result), log ? log : "");
+    optgpu_set_error(-1, "NVRTC could not compile a kernel (%s): %s", nvrtc.nvrtcGetErrorString(result),
+                     log ? log : "");
     free(log);
     return result == NVRTC_ERROR_OUT_OF_MEMORY ? OPTGPU_OUT_OF_MEMORY : OPTGPU_DEVICE_ERROR;
 }

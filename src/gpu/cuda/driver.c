@@ -19,7 +19,8 @@ static _Atomic pid_t starting_process;
 static void load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        snprintf(load_problem, sizeof load_problem, "the NVIDIA driver was not found (%s); install it", dlerror());
+        snprintf(load_problem, sizeof load_problem, "the NVIDIA driver was not found (%s); install it",
+                 dlerror());
         return;
     }
     cuda_api *api = &optgpu_cuda;
@@ -55,7 +56,8 @@ optgpu_status optgpu_cuda_start(int *device_count) {
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the NVIDIA driver reports no CUDA device; check nvidia-smi and "
                                                "CUDA_VISIBLE_DEVICES, or use the device \"cpu\"");
     if (optgpu_cuda_check(result, "starting") != OPTGPU_OK)
-        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s; check the NVIDIA driver with nvidia-smi, or use the device \"cpu\"",
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
+                    "%s; check the NVIDIA driver with nvidia-smi, or use the device \"cpu\"",
                     optgpu_last_error());
     pid_t nobody = 0;
     atomic_compare_exchange_strong(&starting_process, &nobody, getpid());

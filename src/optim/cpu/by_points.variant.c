@@ -88,5 +88,6 @@ void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t i
             merge_into(workers, &workers[part], fit->careful);
     }
     for (int entry = 0; entry < SYSTEM_SIZE(n); entry++)
-        fit->tried[entry] = fit->careful && entry < AT(n, n) ? workers->triangle[entry] : (real)workers->totals[entry];
+        fit->tried[entry] =
+            fit->careful && entry < AT(n, n) ? workers->triangle[entry] : (real)workers->totals[entry];
 }

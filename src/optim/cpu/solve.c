@@ -7,7 +7,7 @@
 
 static optgpu_status solve_on_host(const fit_job *job, fit_failures *failures) {
 #define SOLVERS(isa) {optgpu_cpu_solve_f64_##isa, optgpu_cpu_solve_f32_##isa},
-    static cpu_solver *const solvers[CPU_ISA_COUNT][2] = {CPU_ISAS(SOLVERS)};
+    static cpu_solver *const solvers[CPU_ISA_COUNT][2] = { CPU_ISAS(SOLVERS) };
     return solvers[optgpu_best_isa()][job->type](job, failures);
 }
 
@@ -27,7 +27,8 @@ static optgpu_status solve_on_copies(optgpu_context *ctx, const fit_job *job, co
     for (int k = 0; k < RESULT_COUNT && !is_refused(job, failures); k++) {
         const job_array *original = &job->results[k];
         if (original->on_device)
-            TRY(optgpu_copy(ctx, original->values, copy->results[k].values, job_array_span(original, job->fits)));
+            TRY(optgpu_copy(ctx, original->values, copy->results[k].values,
+                            job_array_span(original, job->fits)));
     }
     return OPTGPU_OK;
 }

@@ -53,7 +53,8 @@ static void run_workers(worker *workers, int threads, bool threads_share_a_fit, 
 
 optgpu_status VARIANT(optgpu_cpu_solve)(const fit_job *job, fit_failures *failures) {
     const bool threads_share_a_fit = threads_for(job, 1) > job->fits;
-    const int threads = threads_share_a_fit ? threads_for(job, 1) : (int)smaller(threads_for(job, job->fits), job->fits);
+    const int threads =
+        threads_share_a_fit ? threads_for(job, 1) : (int)smaller(threads_for(job, job->fits), job->fits);
     const bool lanes_are_fits = job->fits >= LANES && job->points <= MOST_POINTS_IN_A_LANE &&
                                 job->model->parameter_count <= MOST_PARAMETERS_IN_A_LANE;
     worker *workers = aligned_alloc(VECTOR_BYTES, (size_t)threads * sizeof *workers);

@@ -20,13 +20,17 @@ typedef struct {
 
 static int64_t address_of(const void *device_memory) { return (int64_t)(intptr_t)device_memory; }
 
+static input_location locate_input(const fit_job *job, const pipeline_chunk *chunk, int k) {
+    return (input_location){address_of(optgpu_chunk_address(chunk, k)),
+                            optgpu_device_stride_bytes(&chunk->owner->arrays[k]) / type_bytes(job->type)};
+}
+
 static void prepare_chunk(void *user, const pipeline_chunk *chunk, void *control) {
     const fit_job *job = ((const gpu_run *)user)->job;
     control_block *block = control;
     block->tally = (failure_tally){0, INT32_MAX};
     for (int k = 0; k < job->input_count; k++)
-        block->inputs[k] = (input_location){address_of(optgpu_chunk_address(chunk, k)),
-                                            optgpu_device_stride_bytes(&chunk->owner->arrays[k]) / type_bytes(job->type)};
+        block->inputs[k] = locate_input(job, chunk, k);
 }
 
 static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void *device_control) {
@@ -47,6 +51,8 @@ static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void 
                                .errors = results[OPTGPU_OUT_STDERR],
                                .refuses_invalid_data = job->fits == 1,
                                .settings = job->settings};
+    for (int k = 0; k < smaller(job->input_count, DIRECT_INPUTS); k++)
+        arguments.direct_inputs[k] = locate_input(job, chunk, k);
     const gpu_session *gpu = chunk->owner->session;
     const int threads = run->shape->group_threads;
     return gpu->backend->launch(gpu->device, chunk->stream, run->kernel,
@@ -56,13 +62,13 @@ static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void 
 static bool collect_chunk(void *user, const pipeline_chunk *chunk, const void *control) {
     const gpu_run *run = user;
     const failure_tally tally = ((const control_block *)control)->tally;
-    add_failures(run->failures,
-                 (fit_failures){tally.count, chunk->first + tally.first / FAILURE_STATES, tally.first % FAILURE_STATES});
+    add_failures(run->failures, (fit_failures){tally.count, chunk->first + tally.first / FAILURE_STATES,
+                                               tally.first % FAILURE_STATES});
     return !is_refused(run->job, run->failures);
 }
 
-static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_array *arrays, fit_kernel_source *source,
-                               fit_failures *failures) {
+static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_array *arrays,
+                               fit_kernel_source *source, fit_failures *failures) {
     gpu_run run = {.job = job, .shape = &source->shape, .failures = failures};
     pipeline batch = {.session = gpu,
                       .items = job->fits,
@@ -71,7 +77,8 @@ static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_ar
                       .host_threads = job->cpu_threads,
                       .fewest_items_per_chunk = 2 * gpu->description.compute_units,
                       .most_items_per_chunk = INT32_MAX / FAILURE_STATES,
-                      .control_bytes = (int64_t)sizeof(control_block) + job->input_count * (int64_t)sizeof(input_location),
+                      .control_bytes =
+                          (int64_t)sizeof(control_block) + job->input_count * (int64_t)sizeof(input_location),
                       .user = &run,
                       .prepare = prepare_chunk,
                       .launch = launch_chunk,
@@ -83,10 +90,13 @@ static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_ar
     return optgpu_pipeline_run(&batch);
 }
 
-optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source, fit_failures *failures) {
+optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source,
+                                fit_failures *failures) {
     if (job->model->parameter_count > MOST_KERNEL_PARAMETERS)
-        return FAIL(OPTGPU_UNSUPPORTED, "a GPU fits at most %d parameters, and this model has %d; use the device \"cpu\" or \"auto\"",
-                    MOST_KERNEL_PARAMETERS, job->model->parameter_count);
+        return FAIL(
+            OPTGPU_UNSUPPORTED,
+            "a GPU fits at most %d parameters, and this model has %d; use the device \"cpu\" or \"auto\"",
+            MOST_KERNEL_PARAMETERS, job->model->parameter_count);
     pipeline_array *arrays = calloc((size_t)job_array_count(job), sizeof *arrays);
     if (!arrays)
         return FAIL_NO_MEMORY("the fit");

@@ -5,6 +5,7 @@
 #include "gpu/session.h"
 #include "optim/gpu/shape.h"
 
-optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source, fit_failures *failures);
+optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source,
+                                fit_failures *failures);
 
 #endif

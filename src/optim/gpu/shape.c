@@ -79,7 +79,8 @@ kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, in
                            job->fits >= FEWEST_STAGED_VALUES / job->points;
     const int forced = job->threads_per_fit;
     if (may_stage) {
-        kernel_shape shape = unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, true));
+        kernel_shape shape =
+            unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, true));
         if (stage(job, &shape))
             return shape;
     }
@@ -113,7 +114,8 @@ static void write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
     fputs("#include \"optim/kernel/fit.h\"\n", out);
 }
 
-optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape, fit_kernel_source *source) {
+optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
+                                         fit_kernel_source *source) {
     if (source->text && memcmp(&source->shape, shape, sizeof *shape) == 0)
         return OPTGPU_OK;
     char *text = NULL;

@@ -29,6 +29,7 @@ typedef struct {
 
 kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, int64_t compute_units);
 
-optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape, fit_kernel_source *source);
+optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
+                                         fit_kernel_source *source);
 
 #endif

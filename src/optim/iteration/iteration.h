@@ -22,10 +22,13 @@
 INLINE bool is_finite(real value) { return fabs(value) <= REAL_MAX; }
 
 /* NaN for a sigma that is not a positive number. */
-INLINE real weight_from_sigma(real sigma) { return ((sigma > 0) & (sigma <= REAL_MAX)) ? 1 / sigma : (real)NAN; }
+INLINE real weight_from_sigma(real sigma) {
+    return ((sigma > 0) & (sigma <= REAL_MAX)) ? 1 / sigma : (real)NAN;
+}
 
 INLINE real unit_for(real size) {
-    return (size > 0 && size < SMALL_DATA) || size > LARGE_DATA ? quick_reciprocal(real_max(size, REAL_MIN)) : 1;
+    return (size > 0 && size < SMALL_DATA) || size > LARGE_DATA ? quick_reciprocal(real_max(size, REAL_MIN))
+                                                                : 1;
 }
 
 /* `data_size` is the largest magnitude of observed * weight. */
@@ -44,7 +47,7 @@ INLINE void fit_begin(int n, fit_progress *fit, int64_t points, bool data_are_va
     fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
     fit->started = fit->polishing = fit->looked_stationary = fit->has_idle_parameter = false;
     fit->may_polish = true;
-    fit->iterations = fit->rank = 0;
+    fit->iterations = fit->rank = fit->futile_restarts = 0;
     fit->state = data_are_valid ? FIT_RUNNING : FIT_INVALID_DATA;
 }
 
@@ -102,7 +105,8 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
 /* Far longer than any useful step, yet finite. */
 INLINE real unlimited_radius(const fit_progress *fit) { return quick_sqrt(fit->cost) * (1 / REAL_EPSILON); }
 
-INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings, bool accepted, real decrease) {
+INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings, bool accepted,
+                          real decrease) {
     if (accepted && settings->gauss_newton)
         fit->radius = unlimited_radius(fit);
     else if (!fit->started)
@@ -113,18 +117,28 @@ INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings
         fit->radius = 2 * fit->step_length;
 }
 
-/* The radius has shrunk to nothing. A stale scale or a start near zero can cause that far from any minimum,
- * so the search begins again from the full step, and ends only if that brings no progress. */
+/* The radius has shrunk to nothing, which also happens far from any minimum. So the search begins again,
+ * first with fresh scales and the full step, which cures a stale scale or a start near zero. Then it limits
+ * each parameter's relative change, in case one with a tiny column made every step wild. */
 RARE void restart_or_stop(int n, fit_progress *fit) {
-    const bool stationary = looks_stationary(n, fit);
-    if (fit->cost > fit->restart_cost - cost_blur(fit)) {
-        fit->state = stationary || fit->looked_stationary ? stationary_state(fit) : FIT_STALLED;
+    if (fit->cost < fit->restart_cost - cost_blur(fit)) {
+        fit->restart_cost = fit->cost;
+        fit->futile_restarts = 0;
+        fit->looked_stationary = false;
+    }
+    fit->looked_stationary |= looks_stationary(n, fit);
+    if (fit->futile_restarts == 2) {
+        fit->state = fit->looked_stationary ? stationary_state(fit) : FIT_STALLED;
         return;
     }
-    fit->looked_stationary = stationary;
-    fit->restart_cost = fit->cost;
-    fit->radius = unlimited_radius(fit);
-    copy_reals(n, fit->scale, fit->lengths);
+    const bool relative = fit->futile_restarts++ == 1;
+    const real residual = quick_sqrt(fit->cost);
+    fit->radius = relative ? 2 * residual : unlimited_radius(fit);
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++) {
+        const real least = relative ? residual * quick_reciprocal(fabs(fit->best[j])) : 0;
+        fit->scale[j] = is_finite(least) ? real_max(fit->lengths[j], least) : fit->lengths[j];
+    }
 }
 
 /* Shortens the step in `trial` to the radius. Returns false if that leaves nothing the cost could show. */
@@ -166,6 +180,13 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
         fit->trial[j] = fit->best[j] - fit->trial[j];
 }
 
+/* For a polishing step whose cost is no clear verdict. The gain shrinks on the way into a minimum, and
+ * grows on the way off a plateau or a saddle. */
+INLINE bool gain_shows_progress(const fit_progress *fit, real gain, real decrease) {
+    return gain < POLISH_CONTRACTION * fit->gain ||
+           (gain > 2 * fit->gain && decrease >= 0 && fit->gain > rounding_level(fit, 4));
+}
+
 /* Judges the evaluation in `tried`, then asks for another one or sets the final state. */
 INLINE void fit_advance(int n, fit_progress *fit, const fit_settings *settings) {
     const bool was_careful = fit->careful;
@@ -191,7 +212,7 @@ INLINE void fit_advance(int n, fit_progress *fit, const fit_settings *settings) 
         return;
 
     const real gain = factor_gain(n, fit->tried);
-    accepted = rank >= 0 && (decrease > blur || gain < POLISH_CONTRACTION * fit->gain);
+    accepted = rank >= 0 && (decrease > blur || gain_shows_progress(fit, gain, decrease));
     if (accepted)
         accept_trial(n, fit, rank, gain);
     else if (fit->polishing)

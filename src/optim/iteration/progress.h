@@ -33,7 +33,8 @@ typedef struct {
     real data_size; /* the largest weighted observation */
     real root_points;
     real restart_cost;
-    bool looked_stationary; /* at the latest restart */
+    int futile_restarts;    /* since the cost last fell clearly */
+    bool looked_stationary; /* at one of those */
     bool may_polish;
     bool started;
     int iterations;

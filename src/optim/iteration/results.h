@@ -44,7 +44,9 @@ INLINE void fit_store(int n, fit_progress *fit, int64_t points, bool weighted, c
     if (outputs->ranks)
         outputs->ranks[index] = fit->rank;
     if (outputs->costs)
-        outputs->costs[index] = !evaluated ? (real)NAN : fit->unit == 1 ? fit->cost : fit->cost / fit->unit / fit->unit;
+        outputs->costs[index] = !evaluated       ? (real)NAN
+                                : fit->unit == 1 ? fit->cost
+                                                 : fit->cost / fit->unit / fit->unit;
     if (outputs->errors)
         store_errors(n, fit, points, weighted, outputs->errors + index * n);
 }

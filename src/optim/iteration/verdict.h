@@ -14,7 +14,7 @@
 #define VANISHED BY_PRECISION(1e-5, 1e-2)
 
 /* Rounding is no excuse for an error of more than this share of the data. */
-#define LARGEST_EXCUSE REAL(1e-3)
+#define LARGEST_EXCUSE REAL(2e-4)
 
 /* The error in the observations, plus the effect of one unit in the last place of each parameter. */
 INLINE real estimate_rounding(int n, const fit_progress *fit) {
@@ -58,7 +58,7 @@ INLINE bool meets_step_tolerance(int n, const fit_progress *fit, const fit_setti
 
 /* Whether what is left to gain is lost in the working precision. */
 INLINE bool is_settled(const fit_progress *fit) {
-    return fit->gain <= 100 * REAL_EPSILON * fit->cost + rounding_level(fit, 4);
+    return fit->gain <= REAL_EPSILON * fit->cost + rounding_level(fit, 1);
 }
 
 /* For a fit that no step improves. At a minimum where the Jacobian is singular the undamped step keeps
@@ -71,19 +71,19 @@ RARE bool looks_stationary(int n, fit_progress *fit) {
     for (int j = 0; j < n; j++) {
         fit->lengths[j] = safe_length(j + 1, &fit->tried[AT(0, j)]);
         /* A parameter that enters squared has a column that vanishes with it, at any angle. */
-        const bool turns_at_zero = fit->lengths[j] <= VANISHED * fit->scale[j] &&
+        const bool turns_at_zero = fit->futile_restarts == 0 && fit->lengths[j] <= VANISHED * fit->scale[j] &&
                                    fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual;
         level &= turns_at_zero ||
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
     }
     /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
-    return level || fit->gain <= COST_RESOLUTION * fit->cost + rounding_level(fit, BY_PRECISION(256.0, 8.0));
+    return level || fit->gain <= COST_RESOLUTION * fit->cost + rounding_level(fit, BY_PRECISION(256.0, 4.0));
 }
 
 /* A parameter with no effect means a plateau or a saddle as easily as a minimum, unless the fit is exact. */
 INLINE int stationary_state(const fit_progress *fit) {
     return fit->has_idle_parameter && fit->cost > rounding_level(fit, 4 * fit->root_points) ? FIT_STALLED
-                                                                                          : FIT_CONVERGED;
+                                                                                            : FIT_CONVERGED;
 }
 
 #endif

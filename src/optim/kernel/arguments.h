@@ -7,6 +7,9 @@
 /* A failure is recorded as fit * FAILURE_STATES + state, so the least is the first. */
 enum { FAILURE_STATES = 8 };
 
+/* The first inputs are also among the arguments, which spares each group a trip to memory. */
+enum { DIRECT_INPUTS = 4 };
+
 typedef struct {
     int count;
     int first;
@@ -22,6 +25,7 @@ typedef struct {
     int64_t points;
     int64_t tally;  /* a failure_tally */
     int64_t inputs; /* an input_location for each input, since a formula may have any number */
+    input_location direct_inputs[DIRECT_INPUTS];
     int64_t parameters;
     int64_t states; /* This and the other outputs are 0 if they are not wanted. */
     int64_t iterations;

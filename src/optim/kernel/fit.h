@@ -108,7 +108,8 @@ INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs, LOCA
 
 /* Threads that are in step evaluate together, whether or not their own fit asked, so every exchange is
  * uniform. Fits that want care wait until no neighbour wants speed, and then share the slow passes. */
-INLINE void iterate(fit_progress *fit, const fit_inputs *inputs, const fit_settings *settings, LOCAL real *scratch) {
+INLINE void iterate(fit_progress *fit, const fit_inputs *inputs, const fit_settings *settings,
+                    LOCAL real *scratch) {
     for (;;) {
         const bool running = fit->state == FIT_RUNNING;
         const bool careful = !any_in_step(running && !fit->careful);

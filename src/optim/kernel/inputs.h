@@ -37,23 +37,36 @@ INLINE void read_point(const fit_inputs *inputs, point_index turn, real *point) 
 /* Returns whether the values that this thread copied are finite. */
 INLINE bool stage_shared(int k, GLOBAL const real *source, LOCAL real *staged) {
     bool finite = true;
-    for (int i = thread_in_group(); i < STAGED_POINTS; i += GROUP_THREADS) {
-        staged[i] = prepare_input(k, source[i]);
-        finite &= is_finite(staged[i]);
+#pragma unroll 4
+    for (int first = 0; first < STAGED_POINTS; first += GROUP_THREADS) {
+        /* Threads past the end repeat the last load. Without a branch, all inputs' loads overlap. */
+        const int i = first + thread_in_group();
+        const real value = prepare_input(k, source[i < STAGED_POINTS ? i : STAGED_POINTS - 1]);
+        finite &= is_finite(value);
+        if (i < STAGED_POINTS)
+            staged[i] = value;
     }
     return finite;
 }
 
+INLINE void stage_value(int k, GLOBAL const real *source, int64_t stride, int i, LOCAL real *staged) {
+    const int fit = (int)((unsigned)i / STAGED_POINTS);
+    const int64_t from = PACKED_INPUTS >> k & 1 ? i : i + fit * (stride - STAGED_POINTS);
+    staged[i + fit * (STAGED_PITCH - STAGED_POINTS)] = prepare_input(k, source[from]);
+}
+
 INLINE void stage_per_fit(int k, GLOBAL const real *source, int64_t stride, int fits, LOCAL real *staged) {
-    const int turns = (STAGED_POINTS + TEAM - 1) / TEAM;
+    int first = 0;
+    /* A full group needs no bounds, and so has many loads in flight. */
+    if (fits == GROUP_FITS) {
 #pragma unroll 32
-    for (int turn = 0; turn < turns; turn++) {
-        const int i = turn * GROUP_THREADS + thread_in_group();
-        const int fit = (int)((unsigned)i / STAGED_POINTS);
-        const int64_t from = PACKED_INPUTS >> k & 1 ? i : i + fit * (stride - STAGED_POINTS);
-        if (i < fits * STAGED_POINTS)
-            staged[i + fit * (STAGED_PITCH - STAGED_POINTS)] = prepare_input(k, source[from]);
+        for (int turn = 0; turn < STAGED_POINTS / TEAM; turn++)
+            stage_value(k, source, stride, turn * GROUP_THREADS + thread_in_group(), staged);
+        first = STAGED_POINTS / TEAM * GROUP_THREADS;
     }
+    KEEP_ROLLED
+    for (int i = first + thread_in_group(); i < fits * STAGED_POINTS; i += GROUP_THREADS)
+        stage_value(k, source, stride, i, staged);
 }
 #endif
 
@@ -62,20 +75,24 @@ INLINE void stage_per_fit(int k, GLOBAL const real *source, int64_t stride, int 
 INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits, int member, int lane,
                         LOCAL real *staged, fit_inputs *inputs) {
     bool finite = true;
+    /* NVRTC 13.0 never returns if this loop advances the local pointer itself. */
+    int offset = 0;
     inputs->points = STAGED_POINTS ? STAGED_POINTS : (point_index)arguments->points;
 #pragma unroll
     for (int k = 0; k < INPUTS; k++) {
-        const input_location location = GLOBAL_POINTER(const input_location, arguments->inputs)[k];
+        const input_location location = k < DIRECT_INPUTS
+                                            ? arguments->direct_inputs[k]
+                                            : GLOBAL_POINTER(const input_location, arguments->inputs)[k];
         GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
 #if STAGED_POINTS
         if (is_checked_in_staging(k)) {
-            finite &= stage_shared(k, source, staged);
-            inputs->values[k] = staged + lane;
-            staged += STAGED_SHARED_PITCH;
+            finite &= stage_shared(k, source, staged + offset);
+            inputs->values[k] = staged + offset + lane;
+            offset += STAGED_SHARED_PITCH;
         } else {
-            stage_per_fit(k, source, location.stride, fits, staged);
-            inputs->values[k] = staged + member * STAGED_PITCH + lane;
-            staged += GROUP_FITS * STAGED_PITCH;
+            stage_per_fit(k, source, location.stride, fits, staged + offset);
+            inputs->values[k] = staged + offset + member * STAGED_PITCH + lane;
+            offset += GROUP_FITS * STAGED_PITCH;
         }
 #else
         inputs->values[k] = source + member * location.stride + lane;

@@ -1,0 +1,33 @@
+#include "core/error.h"
+#include "support/harness.h"
+
+#include <pthread.h>
+
+static void *fail_in_thread(void *was_clean) {
+    *(bool *)was_clean = optgpu_last_error()[0] == '\0' && optgpu_last_error_index() == -1;
+    optgpu_set_error(9, "theirs");
+    return NULL;
+}
+
+TEST(each_thread_has_its_own_message) {
+    optgpu_set_error(3, "ours");
+    pthread_t thread;
+    bool was_clean = false;
+    REQUIRE(pthread_create(&thread, NULL, fail_in_thread, &was_clean) == 0);
+    pthread_join(thread, NULL);
+    CHECK(was_clean);
+    CHECK(strcmp(optgpu_last_error(), "ours") == 0);
+    CHECK_EQUAL(optgpu_last_error_index(), 3);
+}
+
+TEST(a_message_may_quote_the_one_before) {
+    optgpu_set_error(1, "the cause");
+    optgpu_set_error(-1, "it failed: %s", optgpu_last_error());
+    CHECK(strcmp(optgpu_last_error(), "it failed: the cause") == 0);
+    CHECK_EQUAL(optgpu_last_error_index(), -1);
+}
+
+TEST(a_long_message_is_cut) {
+    optgpu_set_error(-1, "%100000s", "");
+    CHECK(strlen(optgpu_last_error()) > 1000 && strlen(optgpu_last_error()) < 100000);
+}

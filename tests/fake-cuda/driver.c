@@ -1,0 +1,75 @@
+/* A libcuda.so.1 that reports $FAKE_DEVICES devices of an architecture that no NVRTC knows, and runs nothing.
+ * It does without cuda.h, whose prototypes would need every unused argument spelled out. */
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SUCCESS = 0, NO_DEVICE = 100, NOT_SUPPORTED = 801 };
+enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75 };
+
+#define EXPORT(name, ...) \
+    int name(__VA_ARGS__); \
+    int name(__VA_ARGS__)
+#define ANSWER(name, result) \
+    EXPORT(name, void) { return result; }
+
+static int device_count(void) {
+    const char *count = getenv("FAKE_DEVICES");
+    return count ? (int)strtol(count, NULL, 10) : 0;
+}
+
+EXPORT(cuInit, void) {
+    fputs("driver started\n", stderr);
+    return device_count() > 0 ? SUCCESS : NO_DEVICE;
+}
+
+EXPORT(cuDriverGetVersion, int *version) {
+    *version = 13020;
+    return SUCCESS;
+}
+
+EXPORT(cuDeviceGetCount, int *count) {
+    *count = device_count();
+    return SUCCESS;
+}
+
+EXPORT(cuDeviceGet, int *device, int ordinal) {
+    *device = ordinal;
+    return SUCCESS;
+}
+
+EXPORT(cuDeviceGetName, char *name, int capacity, int device) {
+    snprintf(name, (size_t)capacity, "Fake %d", device);
+    return SUCCESS;
+}
+
+EXPORT(cuDeviceGetAttribute, int *value, int attribute, int device) {
+    *value = attribute == MULTIPROCESSOR_COUNT ? 10 + device : attribute == CAPABILITY_MAJOR ? 2 : 1;
+    return SUCCESS;
+}
+
+EXPORT(cuDeviceTotalMem_v2, size_t *bytes, int device) {
+    *bytes = (size_t)(1 + device) << 20;
+    return SUCCESS;
+}
+
+// clang-format off
+ANSWER(cuDevicePrimaryCtxRetain, SUCCESS)
+ANSWER(cuDevicePrimaryCtxRelease_v2, SUCCESS)
+ANSWER(cuCtxPushCurrent_v2, SUCCESS)
+ANSWER(cuCtxPopCurrent_v2, SUCCESS)
+ANSWER(cuStreamCreate, SUCCESS)
+ANSWER(cuStreamDestroy_v2, SUCCESS)
+ANSWER(cuStreamSynchronize, SUCCESS)
+ANSWER(cuGetErrorName, NOT_SUPPORTED)
+ANSWER(cuGetErrorString, NOT_SUPPORTED)
+ANSWER(cuMemAlloc_v2, NOT_SUPPORTED)
+ANSWER(cuMemFree_v2, NOT_SUPPORTED)
+ANSWER(cuMemHostAlloc, NOT_SUPPORTED)
+ANSWER(cuMemFreeHost, NOT_SUPPORTED)
+ANSWER(cuMemcpyAsync, NOT_SUPPORTED)
+ANSWER(cuPointerGetAttributes, NOT_SUPPORTED)
+ANSWER(cuModuleLoadData, NOT_SUPPORTED)
+ANSWER(cuModuleUnload, NOT_SUPPORTED)
+ANSWER(cuModuleGetFunction, NOT_SUPPORTED)
+ANSWER(cuLaunchKernel, NOT_SUPPORTED)
+// clang-format on

@@ -1,0 +1,89 @@
+/* The fit kernel compiles in every kind of shape. This needs NVRTC, but no GPU. */
+#include "optim/gpu/shape.h"
+#include "support/batch.h"
+
+#ifdef HAVE_CUDA
+#include "gpu/cuda/compiler.h"
+
+#include <cuda.h>
+#endif
+
+typedef struct {
+    optgpu_type type;
+    int64_t fits, points;
+    int team; /* 0 lets the library choose */
+    bool weighted;
+} launch;
+
+enum { COMPUTE_UNITS = 100 };
+
+static fit_kernel_source source_for(const char *formula, launch wanted) {
+    optgpu_model *model = parse_or_abandon(formula, "a,b");
+    program quick, careful;
+    REQUIRE_OK(optgpu_program_build(&quick, model, wanted.type, FORM_QUICK, wanted.weighted));
+    REQUIRE_OK(optgpu_program_build(&careful, model, wanted.type, FORM_CAREFUL, true));
+    job_array inputs[3] = {
+        {.stride = 0}, {.stride = wanted.points}, {.stride = wanted.points + 1, .on_device = true}};
+    const fit_job job = {.model = model,
+                         .type = wanted.type,
+                         .fits = wanted.fits,
+                         .points = wanted.points,
+                         .weighted = wanted.weighted,
+                         .input_count = quick.input_count,
+                         .inputs = inputs,
+                         .quick = &quick,
+                         .careful = &careful,
+                         .threads_per_fit = wanted.team};
+    const kernel_shape shape = optgpu_choose_shape(&job, job.fits, COMPUTE_UNITS);
+    fit_kernel_source source = {0};
+    REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));
+    optgpu_program_release(&quick);
+    optgpu_program_release(&careful);
+    optgpu_model_destroy(model);
+    return source;
+}
+
+static kernel_shape shape_for(launch wanted) {
+    const fit_kernel_source source = source_for("a+b*x", wanted);
+    free(source.text);
+    return source.shape;
+}
+
+TEST(threads_per_fit_follow_the_sizes) {
+    const kernel_shape many_short = shape_for((launch){OPTGPU_F32, 1000000, 25, 0, false});
+    CHECK(many_short.team == 1 && many_short.staged_points == 25);
+    CHECK(shape_for((launch){OPTGPU_F32, 1000000, 1000, 0, false}).team >= 4);
+    CHECK(shape_for((launch){OPTGPU_F32, 100, 25, 0, false}).team > 1);
+    const kernel_shape one_long = shape_for((launch){OPTGPU_F64, 1, 10000000, 0, false});
+    CHECK(one_long.team == MOST_THREADS_PER_FIT && one_long.staged_points == 0);
+    CHECK_EQUAL(shape_for((launch){OPTGPU_F32, 1000000, 25, 16, false}).team, 16);
+}
+
+TEST(kernels_compile_in_every_shape) {
+#ifdef HAVE_CUDA
+    enum { OLDEST_ARCHITECTURE = 75 };
+    char identity[COMPILER_IDENTITY_BYTES];
+    if (optgpu_nvrtc_find(CUDA_VERSION / 1000, OLDEST_ARCHITECTURE, identity) != OPTGPU_OK)
+        SKIP("it needs NVRTC");
+    const char *formula =
+        "u = a*x/b + 1e30*x*1e-30; where(u<1, exp(u)+expm1(u)+log(u)+log10(u)+log1p(u), sqrt(u)+u^b)"
+        "+ sin(u)*cos(u)*tan(u) + asin(u)*acos(u)*atan(u)*atan2(u,x) + sinh(u)*cosh(u)*tanh(u)"
+        "+ erf(u)*erfc(u) + min(abs(u), floor(x))*max(u==1, u!=2)";
+    const launch launches[] = {{OPTGPU_F32, 1000000, 25, 1, true},   {OPTGPU_F64, 1000000, 169, 8, false},
+                               {OPTGPU_F32, 1000, 2000, 128, false}, {OPTGPU_F64, 1, 1000000, 0, true},
+                               {OPTGPU_F32, 5, 2, 1, false},         {OPTGPU_F64, 1000000, 2, 32, true}};
+    for (int i = 0; i < COUNT_OF(launches); i++) {
+        const fit_kernel_source source = source_for(i < 2 ? formula : "a*exp(-b*x)", launches[i]);
+        kernel_binary binary = {0};
+        REQUIRE_OK(optgpu_nvrtc_compile(i % 2 ? 90 : OLDEST_ARCHITECTURE, source.text, &binary));
+        CHECK(binary.size > 4 && memcmp(binary.bytes, "\177ELF", 4) == 0);
+        free(binary.bytes);
+        free(source.text);
+    }
+    kernel_binary binary = {0};
+    CHECK_FAILS(optgpu_nvrtc_compile(90, "int broken = undeclared_name;", &binary), OPTGPU_DEVICE_ERROR,
+                "undeclared_name");
+#else
+    SKIP("this build has no CUDA");
+#endif
+}

@@ -1,0 +1,68 @@
+/* A batch of curve fits that a test describes in fp64 and runs through the public API in either precision. */
+#ifndef TESTS_BATCH_H
+#define TESTS_BATCH_H
+
+#include "support/harness.h"
+#include "support/reference.h"
+
+typedef struct {
+    optgpu_context *ctx;
+    optgpu_type type;
+    optgpu_model *model; /* in x alone */
+    optgpu_fit *fit;
+    int n;
+    int64_t fits;
+    int64_t points;
+    unsigned device_arrays; /* a bit for each array, in the order below, that goes to optgpu_malloc's memory */
+    int64_t padding;        /* elements between fits, filled with NaN */
+    bool shares_x;          /* Then only the first fit's x counts. */
+    bool shares_sigma;
+    bool weighted;
+
+    /* Each holds all fits, one after another. */
+    double *x, *y, *sigma;
+    double *parameters, *costs, *errors;
+    int32_t *states, *iterations, *ranks;
+} batch;
+
+enum { ALL_ON_DEVICE = 0x1ff };
+
+/* The arrays last until the test ends. x runs evenly from 0 to 1, and sigma is 1. */
+batch batch_open(optgpu_context *ctx, optgpu_type type, const char *formula, const char *parameters,
+                 int64_t fits, int64_t points);
+void batch_close(batch *b);
+
+void batch_spread_x(batch *b, double first, double last);
+
+/* Sets one fit's y to the model at `truth` plus normal noise, and its start. */
+void batch_simulate(batch *b, int64_t index, const double *truth, double noise, const double *start,
+                    uint64_t *seed);
+
+/* Rounds the inputs to the batch's type, and runs it. It checks that nothing is written past an array. */
+optgpu_status batch_run(batch *b);
+
+/* A second batch with the same data and starts, and a plan of its own. */
+batch batch_twin(const batch *b, optgpu_context *ctx, optgpu_type type);
+
+/* Decays a*exp(-b*x)+c, each with its own truth, 1% noise and a start within 20%. */
+batch batch_of_decays(optgpu_context *ctx, optgpu_type type, int64_t fits, int64_t points);
+
+/* Checks that every fit converged in both, to within a small share of its standard errors. */
+void check_batches_agree(const batch *got, const batch *wanted);
+
+/* What the reference says of a fit's returned parameters. */
+typedef struct {
+    double cost;
+    double data_squared; /* the weighted observations' sum of squares */
+    double cosine;       /* the largest between the residual and a column of the Jacobian */
+} assessment;
+
+assessment batch_assess(const batch *b, int64_t index);
+
+/* A context on the CPU that the caller destroys. */
+optgpu_context *open_cpu(void);
+
+#define FOR_EACH_TYPE(type) for (optgpu_type type = OPTGPU_F64; (type) <= OPTGPU_F32; (type)++)
+#define BY_TYPE(type, fp64, fp32) ((type) == OPTGPU_F64 ? (fp64) : (fp32))
+
+#endif
