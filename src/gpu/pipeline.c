@@ -3,13 +3,12 @@
 #include "core/error.h"
 #include "core/sizes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { ARRAY_ALIGNMENT = 256, FEWEST_CHUNKS_TO_OVERLAP = 8 };
 
 #define SMALLEST_CHUNK_BYTES (2 * MIB)
-#define USUAL_CHUNK_BYTES ((getenv("X_CHUNK") ? atoi(getenv("X_CHUNK")) : 16) * MIB)
+#define USUAL_CHUNK_BYTES (16 * MIB)
 #define LARGEST_CHUNK_BYTES (128 * MIB)
 #define BYTES_PER_COPY_THREAD (256 * KIB)
 
@@ -113,7 +112,9 @@ static optgpu_status open_slot(const pipeline *p, transfer_slot *slot, pipeline_
         TRY(backend->create_stream(session->device, &slot->stream));
     void *device = NULL;
     TRY(optgpu_pool_take(&session->pool, p->buffer_bytes, &device));
-    *chunk = (pipeline_chunk){p, 0, 0, is_first ? session->stream : slot->stream, slot->pinned, device};
+    chunk->stream = is_first ? session->stream : slot->stream;
+    chunk->pinned = slot->pinned;
+    chunk->device = device;
     return OPTGPU_OK;
 }
 
@@ -144,7 +145,7 @@ static optgpu_status run_chunks(const pipeline *p, pipeline_chunk *chunks) {
         TRY(open_slot(p, &p->session->slots[i], &chunks[i]));
     for (int64_t turn = 0; turn < count + slots; turn++) {
         pipeline_chunk *chunk = &chunks[turn % slots];
-        if (turn >= slots)
+        if (chunk->count > 0)
             TRY(receive_chunk(chunk));
         if (turn < count) {
             chunk->first = turn * p->items_per_chunk;
@@ -157,7 +158,9 @@ static optgpu_status run_chunks(const pipeline *p, pipeline_chunk *chunks) {
 
 optgpu_status optgpu_pipeline_run(const pipeline *p) {
     gpu_session *session = p->session;
-    pipeline_chunk chunks[TRANSFER_SLOTS] = {{0}};
+    pipeline_chunk chunks[TRANSFER_SLOTS];
+    for (int i = 0; i < TRANSFER_SLOTS; i++)
+        chunks[i] = (pipeline_chunk){.owner = p};
     const optgpu_status status = run_chunks(p, chunks);
     for (int i = 0; i < TRANSFER_SLOTS; i++) {
         /* After a failure a chunk may still be using its buffers. */

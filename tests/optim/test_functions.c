@@ -5,14 +5,13 @@
 
 /* Arguments stay inside every function's domain for a near 0.5 and x from 0 to 1. */
 static const char *const formulas[] = {
-    "u = a*(x+0.3); exp(u) + 2*log(u) + 3*log10(u) + 4*sqrt(u) + 5*expm1(u) + 6*log1p(u) + 7*u^(1+x) + 8/u",
-    "u = a*(x+0.3); sin(u) + 2*cos(u) + 3*tan(u) + 4*asin(u) + 5*acos(u) + 6*atan(u) + 7*atan2(u, 1-2*u)",
-    "u = a*(x+0.3); sinh(u) + 2*cosh(u) + 3*tanh(u) + 4*erf(u) + 5*erfc(2*u)",
-    "u = a*(x+0.3); abs(u-0.41) + 2*min(u, 0.31) + 3*max(u, 0.51) + floor(7.3*x)*u + where(x>=0.52, u, "
-    "-u)*(x!=2)"};
+    "exp(u) + 2*log(u) + 3*log10(u) + 4*sqrt(u) + 5*expm1(u) + 6*log1p(u) + 7*u^(1+x) + 8/u",
+    "sin(u) + 2*cos(u) + 3*tan(u) + 4*asin(u) + 5*acos(u) + 6*atan(u) + 7*atan2(u, 1-2*u)",
+    "sinh(u) + 2*cosh(u) + 3*tanh(u) + 4*erf(u) + 5*erfc(2*u)",
+    "abs(u-0.41) + 2*min(u, 0.31) + 3*max(u, 0.51) + floor(7.3*x)*u + where(x>=0.52, u, -u)*(x!=2)"};
 
 static batch problem_for(optgpu_type type, const char *formula) {
-    batch b = batch_open(test_context(), type, formula, "a", 19, 37);
+    batch b = batch_open(test_context(), type, test_format("u = a*(x+0.3); %s", formula), "a", 19, 37);
     uint64_t seed = 12;
     for (int64_t index = 0; index < b.fits; index++)
         batch_simulate(&b, index, (const double[]){0.5}, 0.1, (const double[]){0.49}, &seed);

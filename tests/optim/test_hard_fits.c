@@ -210,7 +210,10 @@ static void check_random_fits(const problem *p, optgpu_type type, optgpu_method 
             continue;
         converged++;
         const assessment found = batch_assess(&b, index);
-        CHECK_THAT(pow(found.cosine, 2) <= BY_TYPE(type, 1e-10, 1e-4 + 1e-10 * found.data_squared / found.cost),
+        /* fp32 cannot place a phase that has run off by many turns any better than its last digits. */
+        const double rounding =
+            1e-10 * found.data_squared + fmin(3e-13 * found.parameters_squared, 1e-7 * found.data_squared);
+        CHECK_THAT(pow(found.cosine, 2) <= BY_TYPE(type, 1e-10, 1e-4 + rounding / found.cost),
                    "%s, type %d, method %d, fit %lld converged at a cosine of %g", p->formula, (int)type,
                    (int)method, (long long)index, found.cosine);
     }

@@ -165,7 +165,7 @@ assessment batch_assess(const batch *b, int64_t index) {
     program code;
     REQUIRE_OK(optgpu_program_build(&code, b->model, OPTGPU_F64, FORM_CAREFUL, true));
     long double slopes[MOST_TEST_PARAMETERS + 1] = {0}, squares[MOST_TEST_PARAMETERS + 1] = {0};
-    assessment result = {0, 0, 0};
+    assessment result = {0};
     for (int64_t i = 0; i < b->points; i++) {
         const int64_t at = index * b->points + i;
         const double weight = b->weighted ? 1 / b->sigma[b->shares_sigma ? i : at] : 1;
@@ -180,7 +180,10 @@ assessment batch_assess(const batch *b, int64_t index) {
     }
     optgpu_program_release(&code);
     result.cost = (double)squares[b->n];
-    for (int j = 0; j < b->n; j++)
+    for (int j = 0; j < b->n; j++) {
+        const long double value = (long double)b->parameters[index * b->n + j];
+        result.parameters_squared += (double)(squares[j] * value * value);
         result.cosine = fmax(result.cosine, (double)(fabsl(slopes[j]) / sqrtl(squares[j] * squares[b->n])));
+    }
     return result;
 }

@@ -53,8 +53,9 @@ void check_batches_agree(const batch *got, const batch *wanted);
 /* What the reference says of a fit's returned parameters. */
 typedef struct {
     double cost;
-    double data_squared; /* the weighted observations' sum of squares */
-    double cosine;       /* the largest between the residual and a column of the Jacobian */
+    double data_squared;       /* the weighted observations' sum of squares */
+    double parameters_squared; /* the sum of squares of each parameter times its column */
+    double cosine;             /* the largest between the residual and a column of the Jacobian */
 } assessment;
 
 assessment batch_assess(const batch *b, int64_t index);

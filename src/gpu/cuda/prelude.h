@@ -9,7 +9,7 @@ typedef long long int64_t;
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fffffff)
 
-#define KERNEL(threads, groups_per_unit) extern "C" __global__ __launch_bounds__(threads, groups_per_unit)
+#define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 1)
 #define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

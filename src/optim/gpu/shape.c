@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TUNE(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-
 enum {
     WARP = 32,
     /* A compute unit needs about this many threads to hide their latencies. */
@@ -14,13 +12,13 @@ enum {
     /* Each thread repeats its fit's solve, which costs about as much as this many points. */
     FEWEST_POINTS_PER_THREAD = 4,
     /* More local memory for each thread would leave a compute unit with too few of them. */
-    STAGED_BYTES_PER_THREAD = 448,
+    STAGED_BYTES_PER_THREAD = 688,
     MOST_STAGED_BYTES = 46 * 1024,
     MOST_STAGED_INPUTS = 16,
     /* A staged kernel is compiled for one number of points, which only a large batch repays. */
     FEWEST_STAGED_VALUES = 1 << 18,
-    SMALL_GROUP = 64,
-    UNROLLED_INSTRUCTIONS = 1200
+    USUAL_GROUP = 64,
+    UNROLLED_INSTRUCTIONS = 200
 };
 
 static int64_t per_fit_input_count(const fit_job *job) {
@@ -50,9 +48,9 @@ static kernel_shape unstaged_shape(const fit_job *job, int team) {
     const int point_instructions = job->quick->count - job->quick->hoisted_count + (n + 1) * (n + 2) / 2;
     return (kernel_shape){.weighted = job->weighted,
                           .team = team,
-                          .group_threads = team > WARP ? team : TUNE("X_GROUP", SMALL_GROUP),
-                          .groups_per_unit = TUNE("X_BLOCKS", 1),
-                          .point_unroll = TUNE("X_UNROLL", (int)clamped(200 / point_instructions, 1, 5))};
+                          .group_threads = team > WARP ? team : USUAL_GROUP,
+
+                          .point_unroll = (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, 5)};
 }
 
 /* Returns false if the data do not fit in local memory. */
@@ -78,9 +76,10 @@ kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, in
     const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points <= MOST_STAGED_BYTES &&
                            job->fits >= FEWEST_STAGED_VALUES / job->points;
     const int forced = job->threads_per_fit;
-    if (may_stage) {
-        kernel_shape shape =
-            unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, true));
+    const int smallest = forced ? forced : choose_team(job, fits_per_launch, compute_units, true);
+    /* Shared inputs take room too, which a larger team may leave. */
+    for (int team = smallest; may_stage && team <= (forced ? forced : larger(smallest, WARP)); team *= 2) {
+        kernel_shape shape = unstaged_shape(job, team);
         if (stage(job, &shape))
             return shape;
     }
@@ -97,7 +96,7 @@ static void write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
                        {"WEIGHTED", shape->weighted},
                        {"TEAM", shape->team},
                        {"GROUP_THREADS", shape->group_threads},
-                       {"GROUPS_PER_UNIT", shape->groups_per_unit},
+
                        {"POINT_UNROLL", shape->point_unroll},
                        {"STAGED_POINTS", shape->staged_points},
                        {"STAGED_PITCH", shape->staged_pitch},
@@ -107,7 +106,7 @@ static void write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
                        {"PACKED_INPUTS", shape->packed_inputs}};
     for (int i = 0; i < COUNT_OF(definitions); i++)
         fprintf(out, "#define %s %d\n", definitions[i].name, definitions[i].value);
-    fprintf(out, "#define X_FLAGS %d\n", TUNE("X_FLAGS", 0));
+
     fputs("#include \"optim/kernel/head.h\"\n", out);
     optgpu_program_emit(job->quick, "quick", out);
     optgpu_program_emit(job->careful, "careful", out);

@@ -11,7 +11,7 @@ typedef struct {
     int weighted;
     int team;
     int group_threads;
-    int groups_per_unit;
+
     int point_unroll;
     int staged_points;
     int staged_pitch;

@@ -144,7 +144,7 @@ INLINE void report(fit_progress *fit, const fit_arguments *arguments, int64_t po
     fit_store(N, fit, points, WEIGHTED, &outputs, index);
 }
 
-KERNEL(GROUP_THREADS, GROUPS_PER_UNIT) void fit_batch(const fit_arguments arguments) {
+KERNEL(GROUP_THREADS) void fit_batch(const fit_arguments arguments) {
     LOCAL_ARRAY real staged[STAGED_POINTS ? STAGED_REALS : 1];
     LOCAL_ARRAY real scratch[TEAM_SCRATCH];
     const int64_t first = group_index() * GROUP_FITS;

@@ -1,11 +1,15 @@
 /* What precedes a model's generated code in the fit kernel. The host defines, ahead of this file:
  *
  *   REAL_BITS, PARAMETERS, VARIABLES, WEIGHTED
- *   GROUP_THREADS, GROUPS_PER_UNIT   the launch's shape, and the occupancy to compile for
- *   TEAM                             threads that share a fit; above a subgroup they are the whole group
- *   STAGED_POINTS                    the number of points if inputs are copied to local memory, else 0
- *   STAGED_PITCH, STAGED_SHARED_PITCH, STAGED_REALS   there: the room for a fit, a shared input and everything
- *   SHARED_INPUTS, PACKED_INPUTS     if staged: a bit for each input with stride 0, and with stride = points
+ *   GROUP_THREADS
+ *   TEAM                  threads that share a fit; above a subgroup they are the whole group
+ *   POINT_UNROLL          points that one turn of the loop handles
+ *   STAGED_POINTS         the number of points if the inputs are copied to local memory, else 0
+ *   STAGED_PITCH          there, the room for one fit's values of an input,
+ *   STAGED_SHARED_PITCH   for an input that all fits share,
+ *   STAGED_REALS          and for everything
+ *   SHARED_INPUTS         if staged, a bit for each input with stride 0,
+ *   PACKED_INPUTS         and for each whose stride is the number of points
  */
 #ifndef OPTGPU_OPTIM_KERNEL_HEAD_H
 #define OPTGPU_OPTIM_KERNEL_HEAD_H
