@@ -97,8 +97,8 @@ static fit_outputs outputs_of(const fit_job *job) {
 void worker_begin(const worker *w, fit_progress *fit, int64_t index, bool shared_inputs_are_valid) {
     const fit_job *job = w->job;
     copy_reals(w->n, fit->trial, outputs_of(job).parameters + index * w->n);
-    fit_begin(w->n, fit, job->points, shared_inputs_are_valid && inputs_are_valid(job, index, false),
-              largest_observation(job, index));
+    fit_begin(w->n, fit, job->points, job->weighted,
+              shared_inputs_are_valid && inputs_are_valid(job, index, false), largest_observation(job, index));
 }
 
 INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {

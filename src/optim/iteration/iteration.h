@@ -6,6 +6,7 @@
 #ifndef OPTGPU_OPTIM_ITERATION_ITERATION_H
 #define OPTGPU_OPTIM_ITERATION_ITERATION_H
 
+#include "optim/iteration/rank.h"
 #include "optim/iteration/step.h"
 #include "optim/iteration/verdict.h"
 
@@ -26,13 +27,16 @@ INLINE real weight_from_sigma(real sigma) {
     return ((sigma > 0) & (sigma <= REAL_MAX)) ? 1 / sigma : (real)NAN;
 }
 
+/* Small data are scaled no further than they need, which leaves room for a start that is far too large. */
 INLINE real unit_for(real size) {
-    return (size > 0 && size < SMALL_DATA) || size > LARGE_DATA ? quick_reciprocal(real_max(size, REAL_MIN))
-                                                                : 1;
+    if (size > 0 && size < SMALL_DATA)
+        return 100 * SMALL_DATA * quick_reciprocal(real_max(size, REAL_MIN));
+    return size > LARGE_DATA ? quick_reciprocal(size) : 1;
 }
 
 /* `data_size` is the largest magnitude of observed * weight. */
-INLINE void fit_begin(int n, fit_progress *fit, int64_t points, bool data_are_valid, real data_size) {
+INLINE void fit_begin(int n, fit_progress *fit, int64_t points, bool weighted, bool data_are_valid,
+                      real data_size) {
     UNROLL
     for (int j = 0; j < n; j++) {
         data_are_valid &= is_finite(fit->trial[j]);
@@ -43,11 +47,14 @@ INLINE void fit_begin(int n, fit_progress *fit, int64_t points, bool data_are_va
     fit->data_size = data_size * fit->unit;
     fit->careful = fit->unit != 1 || data_size == 0;
     fit->root_points = quick_sqrt((real)points);
+    fit->largest_excuse = data_size > 0 ? LARGEST_EXCUSE * fit->root_points * fit->data_size : REAL_MAX;
+    if (weighted)
+        fit->largest_excuse = real_min(fit->largest_excuse, LARGEST_EXCUSE_IN_SIGMAS * fit->unit);
     fit->cost = fit->restart_cost = REAL_MAX;
     fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
     fit->started = fit->polishing = fit->looked_stationary = fit->has_idle_parameter = false;
     fit->may_polish = true;
-    fit->iterations = fit->rank = fit->futile_restarts = 0;
+    fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;
     fit->state = data_are_valid ? FIT_RUNNING : FIT_INVALID_DATA;
 }
 
@@ -61,8 +68,7 @@ RARE int factor_carefully(int n, fit_progress *fit) {
     }
     if (!finite)
         return -1;
-    const real tolerance = REAL_EPSILON * real_min(2 + fit->root_points, 64);
-    const int rank = triangle_drop_dependent(n, fit->tried, fit->lengths, tolerance, fit->row);
+    const int rank = drop_dependent_columns(n, fit);
     fit->careful = fit->unit != 1;
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
@@ -128,7 +134,7 @@ RARE void restart_or_stop(int n, fit_progress *fit) {
     }
     fit->looked_stationary |= looks_stationary(n, fit);
     if (fit->futile_restarts == 2) {
-        fit->state = fit->looked_stationary ? stationary_state(fit) : FIT_STALLED;
+        fit->state = fit->looked_stationary ? stationary_state(n, fit) : FIT_STALLED;
         return;
     }
     const bool relative = fit->futile_restarts++ == 1;
@@ -163,10 +169,10 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
         fit->step_length = scaled_length(n, fit->scale, fit->trial);
         fit->promised = fit->gain;
         fit->damping = 0;
-        if (meets_step_tolerance(n, fit, settings)) {
-            fit->state = stationary_state(fit);
+        if (is_settled(n, fit, settings)) {
+            fit->state = stationary_state(n, fit);
         } else if (fit->iterations >= settings->max_iterations) {
-            fit->state = is_settled(fit) ? stationary_state(fit) : FIT_ITERATION_LIMIT;
+            fit->state = FIT_ITERATION_LIMIT;
         } else if (fit->step_length <= (fit->polishing ? REAL_MAX : (1 + RADIUS_SLACK) * fit->radius) ||
                    shorten_step(n, fit, settings)) {
             fit->iterations++;
@@ -181,10 +187,24 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
 }
 
 /* For a polishing step whose cost is no clear verdict. The gain shrinks on the way into a minimum, and
- * grows on the way off a plateau or a saddle. */
-INLINE bool gain_shows_progress(const fit_progress *fit, real gain, real decrease) {
+ * grows on the way off a plateau or a saddle. Where rounding hides the gain too, a few steps go on trust. */
+INLINE bool polishing_goes_on(fit_progress *fit, real gain, real decrease) {
+    if (fit->gain <= rounding_level(fit, 1))
+        return fit->blind_steps++ < MOST_BLIND_STEPS;
     return gain < POLISH_CONTRACTION * fit->gain ||
            (gain > 2 * fit->gain && decrease >= 0 && fit->gain > rounding_level(fit, 4));
+}
+
+/* A start without any gradient may be a maximum or a point of symmetry, so one step off it is tried. */
+RARE void probe_start(int n, fit_progress *fit) {
+    fit->radius = fit->step_length = REAL(0.05) * quick_sqrt(fit->cost);
+    fit->promised = cost_blur(fit) * (1 / ACCEPTED_SHARE);
+    fit->iterations++;
+    fit->started = true;
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        if (fit->scale[j] > REAL_MIN)
+            fit->trial[j] += fit->radius * quick_reciprocal(fit->scale[j] * (real)(j + 1));
 }
 
 /* Judges the evaluation in `tried`, then asks for another one or sets the final state. */
@@ -199,7 +219,7 @@ INLINE void fit_advance(int n, fit_progress *fit, const fit_settings *settings) 
     if (accepted && was_careful)
         rank = factor_carefully(n, fit);
     else if (accepted && sums_to_factor(n, fit->tried, fit->lengths))
-        rank = n;
+        rank = fit->greatest_rank = n;
     if (rank < 0 && !was_careful && (accepted || !fit->started)) {
         fit->careful = true;
         return;
@@ -212,14 +232,19 @@ INLINE void fit_advance(int n, fit_progress *fit, const fit_settings *settings) 
         return;
 
     const real gain = factor_gain(n, fit->tried);
-    accepted = rank >= 0 && (decrease > blur || gain_shows_progress(fit, gain, decrease));
+    accepted = rank >= 0 && (decrease > blur || polishing_goes_on(fit, gain, decrease));
     if (accepted)
         accept_trial(n, fit, rank, gain);
     else if (fit->polishing)
         fit->may_polish = false;
 
-    if (accepted ? meets_cost_tolerance(fit, settings) : is_settled(fit)) {
-        fit->state = stationary_state(fit);
+    const bool has_no_gradient = fit->gain <= REAL_EPSILON * fit->cost;
+    if (!fit->started && has_no_gradient && settings->max_iterations > 0 && !is_exact(fit)) {
+        probe_start(n, fit);
+        return;
+    }
+    if (accepted ? meets_cost_tolerance(fit, settings) : has_no_gradient) {
+        fit->state = stationary_state(n, fit);
         return;
     }
     update_radius(n, fit, settings, accepted, decrease);

@@ -32,6 +32,9 @@ typedef struct {
 
     real data_size; /* the largest weighted observation */
     real root_points;
+    real largest_excuse; /* for an error that only the estimate of rounding explains */
+    int greatest_rank;   /* of those that were beyond doubt */
+    int blind_steps;     /* taken where rounding hides both the cost and the gain */
     real restart_cost;
     int futile_restarts;    /* since the cost last fell clearly */
     bool looked_stationary; /* at one of those */

@@ -61,9 +61,10 @@ INLINE void sums_apply_factors(int n, real *sums, const real *factors) {
     }
 }
 
-/* Whether sums keep half the digits of a column, given the squares of its length and of its pivot. */
+/* Whether sums keep over half the digits of a column, given the squares of its length and of its pivot.
+ * The margin covers the error that one nearly dependent column passes on to a later one. */
 INLINE bool sums_suffice(real length_squared, real pivot_squared) {
-    return (length_squared >= SMALLEST_SUM) & (pivot_squared > REAL_SQRT_EPSILON * length_squared);
+    return (length_squared >= SMALLEST_SUM) & (pivot_squared > 12 * REAL_SQRT_EPSILON * length_squared);
 }
 
 /* Cholesky, in place; also gives the columns' lengths. If it returns false the factor is not to be used. */
@@ -120,32 +121,6 @@ RARE void triangle_get_row(int n, const real *triangle, int wanted, real *row) {
         UNROLL_IN_KERNEL
         for (int j = i; j <= n; j++)
             row[j] = triangle[AT(i, j)];
-    }
-}
-
-/* Empties the row of each pivot that is at most `tolerance` times its column's length. What else the row
- * held belongs to the later columns. Returns the rank. */
-RARE int triangle_drop_dependent(int n, real *triangle, const real *lengths, real tolerance, real *row) {
-    for (int rank = n, checked = -1;; rank--) {
-        int dropped = n;
-        UNROLL_IN_KERNEL
-        for (int j = n - 1; j >= 0; j--)
-            if (j > checked && triangle[AT(j, j)] <= real_max(tolerance * lengths[j], REAL_MIN))
-                dropped = j;
-        if (dropped == n)
-            return rank;
-        triangle_get_row(n, triangle, dropped, row);
-        UNROLL_IN_KERNEL
-        for (int i = 0; i < n; i++) {
-            if (i != dropped)
-                continue;
-            row[i] = 0;
-            UNROLL_IN_KERNEL
-            for (int j = i; j <= n; j++)
-                triangle[AT(i, j)] = 0;
-        }
-        triangle_add_row(n, triangle, row);
-        checked = dropped;
     }
 }
 

@@ -10,11 +10,22 @@
 /* A residual this close to perpendicular to every column of the Jacobian has no gradient left. */
 #define STATIONARY_COSINE BY_PRECISION(1e-6, 1e-4)
 
+#define MOST_CANCELLATION 30
+
 /* A column or a parameter has vanished once it has shrunk to this share. */
 #define VANISHED BY_PRECISION(1e-5, 1e-2)
 
-/* Rounding is no excuse for an error of more than this share of the data. */
+/* Rounding may explain an error of this share of the data, or of the larger share if the step confirms that
+ * the parameters are right. Where sigmas are given, the smaller excuse ends at a share of one sigma. */
 #define LARGEST_EXCUSE REAL(2e-4)
+#define LARGEST_CONFIRMED_EXCUSE REAL(1e-2)
+#define LARGEST_EXCUSE_IN_SIGMAS REAL(0.1)
+
+/* A step that changes no parameter by more than this share confirms them. */
+#define CONFIRMING_STEP BY_PRECISION(1e-11, 1e-4)
+
+/* Enough for Gauss-Newton to settle a feature that the rounding of much larger data hides. */
+#define MOST_BLIND_STEPS 8
 
 /* The error in the observations, plus the effect of one unit in the last place of each parameter. */
 INLINE real estimate_rounding(int n, const fit_progress *fit) {
@@ -27,13 +38,21 @@ INLINE real estimate_rounding(int n, const fit_progress *fit) {
     return quick_sqrt(sum);
 }
 
-/* The square of `times` the rounding error, as far as that is excusable. */
+/* The square of `times` the rounding error. Observations of zero set it no limit. */
 INLINE real rounding_level(const fit_progress *fit, real times) {
     real length = times * fit->rounding;
     if (fit->data_size > 0)
-        length = real_min(length, LARGEST_EXCUSE * fit->root_points * fit->data_size);
+        length = real_min(length, LARGEST_CONFIRMED_EXCUSE * fit->root_points * fit->data_size);
     return length * length + SMALLEST_SUM;
 }
+
+/* Whether rounding excuses a sum of squares, with nothing to confirm it. */
+INLINE bool is_excused(const fit_progress *fit, real squares, real times) {
+    return squares <= rounding_level(fit, times) &&
+           squares <= fit->largest_excuse * fit->largest_excuse + SMALLEST_SUM;
+}
+
+INLINE bool is_exact(const fit_progress *fit) { return is_excused(fit, fit->cost, 4 * fit->root_points); }
 
 /* How much two costs may differ without one point being the better. */
 INLINE real cost_blur(const fit_progress *fit) {
@@ -42,23 +61,30 @@ INLINE real cost_blur(const fit_progress *fit) {
 }
 
 INLINE bool meets_cost_tolerance(const fit_progress *fit, const fit_settings *settings) {
-    return fit->gain <= (real)settings->cost_tolerance * fit->cost + rounding_level(fit, REAL(0.25));
+    return fit->gain <= (real)settings->cost_tolerance * fit->cost + SMALLEST_SUM;
 }
 
-/* `trial` holds the undamped step. */
-INLINE bool meets_step_tolerance(int n, const fit_progress *fit, const fit_settings *settings) {
-    if (settings->step_tolerance == 0)
-        return false;
-    bool met = true;
+/* Whether the step in `trial` changes each parameter by at most a share of it, or moves the residuals by at
+ * most a negligible length. */
+INLINE bool step_is_within(int n, const fit_progress *fit, real share, real negligible) {
+    bool within = true;
     UNROLL
     for (int j = 0; j < n; j++)
-        met &= fabs(fit->trial[j]) <= (real)settings->step_tolerance * fabs(fit->best[j]);
-    return met;
+        within &= fabs(fit->trial[j]) <= share * fabs(fit->best[j]) ||
+                  fabs(fit->trial[j]) * fit->scale[j] < negligible;
+    return within;
 }
 
-/* Whether what is left to gain is lost in the working precision. */
-INLINE bool is_settled(const fit_progress *fit) {
-    return fit->gain <= REAL_EPSILON * fit->cost + rounding_level(fit, 1);
+/* Whether the undamped step, which is in `trial`, has nothing left to do. A gain below the rounding error is
+ * not enough: that of a few large points may hide what the others still ask for. */
+INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *settings) {
+    if (settings->step_tolerance > 0 && step_is_within(n, fit, (real)settings->step_tolerance, 0))
+        return true;
+    if (!(fit->gain <= rounding_level(fit, 1)))
+        return false;
+    const real negligible = COST_RESOLUTION * real_max(fit->cost - fit->gain, 0);
+    return step_is_within(n, fit, CONFIRMING_STEP, quick_sqrt(negligible)) ||
+           ((fit->gain <= negligible || fit->blind_steps >= MOST_BLIND_STEPS) && is_excused(fit, fit->gain, 1));
 }
 
 /* For a fit that no step improves. At a minimum where the Jacobian is singular the undamped step keeps
@@ -66,7 +92,9 @@ INLINE bool is_settled(const fit_progress *fit) {
 RARE bool looks_stationary(int n, fit_progress *fit) {
     const real residual = quick_sqrt(fit->cost);
     factor_to_triangle(n, fit->factor, fit->tried);
-    bool level = true;
+    /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
+    bool level = fit->data_size == 0 ||
+                 fit->rounding <= MOST_CANCELLATION * REAL_EPSILON * fit->root_points * fit->data_size;
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
         fit->lengths[j] = safe_length(j + 1, &fit->tried[AT(0, j)]);
@@ -77,13 +105,17 @@ RARE bool looks_stationary(int n, fit_progress *fit) {
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
     }
     /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
-    return level || fit->gain <= COST_RESOLUTION * fit->cost + rounding_level(fit, BY_PRECISION(256.0, 4.0));
+    return level || fit->gain <= COST_RESOLUTION * fit->cost ||
+           is_excused(fit, fit->gain, BY_PRECISION(256.0, 4.0));
 }
 
-/* A parameter with no effect means a plateau or a saddle as easily as a minimum, unless the fit is exact. */
-INLINE int stationary_state(const fit_progress *fit) {
-    return fit->has_idle_parameter && fit->cost > rounding_level(fit, 4 * fit->root_points) ? FIT_STALLED
-                                                                                            : FIT_CONVERGED;
+/* A parameter without effect, or a direction that the data determined earlier and no longer do, means a
+ * plateau as easily as a minimum. So does a rank that was judged under inexcusable rounding. Only an exact
+ * fit is beyond that doubt. */
+INLINE int stationary_state(int n, const fit_progress *fit) {
+    const bool degenerate = fit->has_idle_parameter || fit->rank < fit->greatest_rank ||
+                            (fit->rank < n && fit->rounding > fit->largest_excuse);
+    return degenerate && !is_exact(fit) ? FIT_STALLED : FIT_CONVERGED;
 }
 
 #endif

@@ -35,7 +35,7 @@ INLINE void begin(fit_progress *fit, const fit_inputs *inputs, bool valid, LOCAL
     real probe = 0, largest = 0;
     FOR_EACH_TURN(inputs, POINT_UNROLL, survey_point(inputs, turn, &probe, &largest));
     probe = team_sum(probe, scratch);
-    fit_begin(N, fit, inputs->points, valid && probe == 0, team_max(largest, scratch));
+    fit_begin(N, fit, inputs->points, WEIGHTED, valid && probe == 0, team_max(largest, scratch));
 }
 
 INLINE void sum_point(const fit_inputs *inputs, point_index turn, const quick_terms *terms, real *sums) {

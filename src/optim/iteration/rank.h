@@ -1,0 +1,82 @@
+/* Decides which columns of a triangle are combinations of earlier ones, as far as rounding lets anyone tell. */
+#ifndef OPTGPU_OPTIM_ITERATION_RANK_H
+#define OPTGPU_OPTIM_ITERATION_RANK_H
+
+#include "optim/iteration/progress.h"
+
+/* A pivot this many times its rounding error leaves no doubt. */
+#define CLEAR_PIVOT 64
+
+/* The pivot that rounding could leave of a dependent column j. It grows with the length of everything that
+ * has to cancel. */
+INLINE real pivot_rounding(fit_progress *fit, int j) {
+    real *coefficients = fit->row;
+    real cancelled = fit->lengths[j];
+    UNROLL_IN_KERNEL
+    for (int i = j - 1; i >= 0; i--) {
+        real rest = fit->tried[AT(i, j)];
+        UNROLL_IN_KERNEL
+        for (int k = i + 1; k < j; k++)
+            rest -= fit->tried[AT(i, k)] *
+                    (coefficients[k] * quick_reciprocal(real_max(fit->lengths[k], REAL_MIN)));
+        /* Each is kept times its column's length, so that it cannot overflow. */
+        const real pivot = fit->tried[AT(i, i)];
+        coefficients[i] = pivot >= REAL_MIN ? rest * (fit->lengths[i] * quick_reciprocal(pivot)) : 0;
+        cancelled += fabs(coefficients[i]);
+    }
+    return REAL_EPSILON * real_min(1 + fit->root_points / 2, 32) * cancelled;
+}
+
+/* Rounding errors point nowhere in particular, so they explain no more of the residual than any one point
+ * does. A direction that explains far more is real, however short its pivot. */
+INLINE bool explains_residual(int n, const fit_progress *fit, int j) {
+    real unexplained = fit->tried[AT(n, n)];
+    UNROLL_IN_KERNEL
+    for (int i = 0; i <= j; i++)
+        unexplained -= fit->tried[AT(i, n)] * fit->tried[AT(i, n)];
+    const real explained = fit->tried[AT(j, n)] * fit->tried[AT(j, n)];
+    const real freedom = fit->root_points * fit->root_points - (real)(j + 1);
+    /* The bound is that of an F test which chance passes about once in a million. */
+    return freedom > 3 && explained * (freedom - 3) > (30 + 1000 * quick_reciprocal(freedom)) * unexplained &&
+           explained > 1024 * (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
+}
+
+/* What else the row held belongs to the later columns. */
+INLINE void empty_row(int n, fit_progress *fit, int emptied) {
+    triangle_get_row(n, fit->tried, emptied, fit->row);
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < n; i++) {
+        if (i != emptied)
+            continue;
+        fit->row[i] = 0;
+        UNROLL_IN_KERNEL
+        for (int j = i; j <= n; j++)
+            fit->tried[AT(i, j)] = 0;
+    }
+    triangle_add_row(n, fit->tried, fit->row);
+}
+
+/* Empties the row of each dependent column in `tried`, given `lengths`. Returns the rank. */
+RARE int drop_dependent_columns(int n, fit_progress *fit) {
+    int clear_rank = 0;
+    for (int rank = n, next = 0;; rank--) {
+        int dependent = n;
+        UNROLL_IN_KERNEL
+        for (int j = 0; j < n; j++) {
+            if (j < next || dependent < n)
+                continue;
+            const real pivot = fit->tried[AT(j, j)], rounding = pivot_rounding(fit, j);
+            clear_rank += pivot > CLEAR_PIVOT * rounding;
+            if (pivot <= REAL_MIN || (pivot <= rounding && !explains_residual(n, fit, j)))
+                dependent = j;
+        }
+        if (dependent == n) {
+            fit->greatest_rank = clear_rank > fit->greatest_rank ? clear_rank : fit->greatest_rank;
+            return rank;
+        }
+        empty_row(n, fit, dependent);
+        next = dependent + 1;
+    }
+}
+
+#endif
