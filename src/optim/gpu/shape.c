@@ -63,7 +63,8 @@ static bool stage(const fit_job *job, kernel_shape *shape) {
         const job_array *input = &job->inputs[k];
         reals += input->stride == 0 ? shared_pitch : pitch * (shape->group_threads / shape->team);
         shape->shared_inputs |= (input->stride == 0) << k;
-        shape->packed_inputs |= (input->stride == job->points || !input->on_device) << k;
+        shape->packed_inputs |= (input->stride != 0 && (input->stride == job->points || !input->on_device))
+                                << k;
     }
     shape->staged_points = (int)job->points;
     shape->staged_pitch = (int)pitch;
