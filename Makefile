@@ -2,6 +2,7 @@
 # make setup           install the Debian or Ubuntu packages that are missing
 # make demo            fit a million simulated spots on the best device
 # make test            all suites, on $OPTGPU_DEVICE; SUITE=name runs one, NIST_DIR=folder adds NIST StRD
+# make test-level-zero the device suites on the Level Zero test driver; `make setup test-level-zero` installs its needs
 # make bench           the figures of docs/performance.md; GPUFIT_F32 and GPUFIT_F64 name Gpufit's libraries
 # make examples, lint, format, clean
 
@@ -17,8 +18,11 @@ BASE_FLAGS := -std=c11 -D_GNU_SOURCE -fPIC -fopenmp -Iinclude $(WARNINGS)
 LIBS := -fopenmp -ldl -lm
 LIBRARY := $(BUILD)/liboptgpu.a
 
-# With `make -j setup test`, nothing may compile before the packages are there.
-AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+# This runs while the Makefile is read, so that the rest of it finds what was installed.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+$(shell mk/setup.sh $(filter test-level-zero,$(MAKECMDGOALS)) >&2)
+$(if $(filter 0,$(.SHELLSTATUS)),,$(error could not install the missing packages))
+endif
 
 .PHONY: all setup clean
 .DELETE_ON_ERROR:
@@ -26,10 +30,10 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 all: $(LIBRARY)
 
 setup:
-	@mk/setup.sh
+	@:
 
 clean:
 	rm -rf $(BUILD)
 
-include mk/library.mk mk/programs.mk mk/lint.mk
+include mk/library.mk mk/programs.mk mk/level-zero.mk mk/lint.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

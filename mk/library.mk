@@ -1,16 +1,17 @@
-# The library. CUDA_HOME names the toolkit; `make CUDA=no` leaves the back end out.
+# The library. CUDA_HOME names the toolkit; CUDA=no and LEVEL_ZERO=no leave a back end out.
 
 CUDA_CANDIDATES := $(or $(CUDA_HOME),$(CUDA_PATH),$(patsubst %/bin/nvcc,%,$(shell command -v nvcc)) /usr/local/cuda /usr)
 CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDIDATES), \
     $(and $(wildcard $(root)/include/cuda.h),$(wildcard $(root)/include/nvrtc.h),$(root)))))
 
-ifeq ($(CUDA_ROOT),)
-LEFT_OUT := src/gpu/cuda/%
-else
-LEFT_OUT := src/gpu/no_cuda.c
-CUDA_FLAGS := -DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"'
-endif
-SOURCE_FLAGS := $(BASE_FLAGS) -Isrc $(CUDA_FLAGS)
+WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
+    $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
+
+LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% tests/fake-cuda/%) \
+            $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
+BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
+                 $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
+SOURCE_FLAGS := $(BASE_FLAGS) -Isrc $(BACKEND_FLAGS)
 
 # A *.variant.c file is compiled for each precision and for each instruction set of src/core/isa.h.
 ISAS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)
@@ -22,16 +23,17 @@ VECTOR_FLAGS := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
 PLAIN_SOURCES := $(filter-out %.variant.c $(LEFT_OUT),$(ALL_SOURCES))
-KERNEL_FILES := src/core/real.h src/model/operations.h src/gpu/cuda/prelude.h \
+KERNEL_FILES := src/core/real.h src/model/operations.h $(wildcard src/gpu/*/prelude.h) \
                 $(sort $(wildcard src/optim/iteration/*.h src/optim/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 
 # Rewritten only when the configuration changes, so that such a change rebuilds everything.
 CONFIGURATION := $(BUILD)/configuration
 .PHONY: always
-$(CONFIGURATION): always | $(AFTER_SETUP)
+SETTINGS := $(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO)
+$(CONFIGURATION): always
 	@mkdir -p $(@D)
-	@echo '$(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT)' | cmp -s - $@ || echo '$(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT)' > $@
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
 
 define VARIANT_RULE
 OBJECTS += $(VARIANT_SOURCES:%.variant.c=$(BUILD)/%.f$(1)-$(2).o)
@@ -53,4 +55,6 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 
 $(LIBRARY): $(OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
-	@echo "Built $@ $(if $(CUDA_ROOT),with CUDA from $(CUDA_ROOT),without CUDA (it needs cuda.h and nvrtc.h; set CUDA_HOME))"
+	@echo "Built $@"
+	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h and nvrtc.h, so set CUDA_HOME)"
+	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),left out; it needs level_zero/ze_api.h from libze-dev)"

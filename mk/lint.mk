@@ -1,7 +1,7 @@
 # clang-format and clang-tidy, on the tests too.
 
 C_FILES = $(sort $(shell find include src tests examples bench -name '*.[ch]'))
-TIDY_SOURCES = $(filter-out $(if $(CUDA_ROOT),,src/gpu/cuda/% tests/fake-cuda/%),$(filter %.c,$(C_FILES)))
+TIDY_SOURCES = $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
 
 .PHONY: lint format check-format
 lint: check-format $(TIDY_SOURCES:%=tidy/%)

@@ -5,9 +5,9 @@ BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots cpu_spots)
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
-TEST_SOURCES := $(filter-out tests/fake-cuda/%,$(sort $(wildcard tests/*.c tests/*/*.c)))
+TEST_SOURCES := $(filter-out tests/fake-cuda/% $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1
-TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(CUDA_FLAGS)
+TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(BACKEND_FLAGS)
 
 .PHONY: examples programs demo bench test
 examples: $(EXAMPLES)

@@ -1,21 +1,36 @@
 #!/bin/sh
 # Installs whichever of the base packages, and of those named as arguments, are missing.
+# The argument test-level-zero stands for the packages which that target needs.
 set -eu
 
-missing=
-for package in gcc libc6-dev libcunit1-dev libcminpack-dev "$@"; do
-    [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
-        missing="$missing $package"
+required="gcc libc6-dev libcunit1-dev libcminpack-dev"
+for argument; do
+    case $argument in
+    test-level-zero) required="$required libze-dev intel-opencl-icd ocl-icd-opencl-dev pocl-opencl-icd llvm-spirv-15" ;;
+    *) required="$required $argument" ;;
+    esac
 done
-[ -n "$missing" ] || exit 0
 
+is_installed() { [ "$(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null)" = installed ]; }
+
+# Older releases have no libze-dev, and the build does without it.
+find_missing() {
+    missing=
+    for package in $required $(apt-cache show libze-dev >/dev/null 2>&1 && echo libze-dev); do
+        is_installed "$package" || missing="$missing $package"
+    done
+}
+
+find_missing
+[ -n "$missing" ] || exit 0
 if ! command -v apt-get >/dev/null; then
     echo "make setup needs Debian or Ubuntu. Install your system's equivalents of:$missing" >&2
     exit 1
 fi
 as_root=
 [ "$(id -u)" = 0 ] || as_root=sudo
-echo "Installing$missing"
 $as_root apt-get update -qq
+find_missing
+echo "Installing$missing"
 # shellcheck disable=SC2086
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

@@ -1,17 +1,32 @@
-/* Lists this machine's devices, and says why CUDA cannot be used if it cannot. */
+/* Lists this machine's devices, and says why a kind of GPU cannot be used if it cannot. */
 #include "check.h"
+
+static long long property(const char *id, optgpu_device_property key) {
+    int64_t value = 0;
+    check(optgpu_device_get_int(id, key, &value));
+    return value;
+}
 
 static void describe(const char *id) {
     char name[OPTGPU_DEVICE_TEXT_BYTES], driver[OPTGPU_DEVICE_TEXT_BYTES],
         architecture[OPTGPU_DEVICE_TEXT_BYTES];
-    int64_t units = 0, bytes = 0;
     check(optgpu_device_get_text(id, OPTGPU_DEVICE_NAME, name, sizeof name));
     check(optgpu_device_get_text(id, OPTGPU_DEVICE_DRIVER, driver, sizeof driver));
     check(optgpu_device_get_text(id, OPTGPU_DEVICE_ARCHITECTURE, architecture, sizeof architecture));
-    check(optgpu_device_get_int(id, OPTGPU_DEVICE_COMPUTE_UNITS, &units));
-    check(optgpu_device_get_int(id, OPTGPU_DEVICE_MEMORY_BYTES, &bytes));
-    printf("%s: %s, %s, %s, %lld compute units, %lld MiB\n", id, name, architecture, driver, (long long)units,
-           (long long)(bytes >> 20));
+    printf("%s: %s, %s, %s, %lld compute units, %lld MiB\n", id, name, architecture, driver,
+           property(id, OPTGPU_DEVICE_COMPUTE_UNITS), property(id, OPTGPU_DEVICE_MEMORY_BYTES) >> 20);
+    printf("    groups up to %lld, subgroups of %lld, fp16 %s, fp64 %s, matrix units %s\n",
+           property(id, OPTGPU_DEVICE_LARGEST_GROUP), property(id, OPTGPU_DEVICE_SUBGROUP_SIZE),
+           property(id, OPTGPU_DEVICE_HAS_FP16) ? "yes" : "no",
+           property(id, OPTGPU_DEVICE_HAS_FP64) ? "yes" : "no",
+           property(id, OPTGPU_DEVICE_HAS_MATRIX_UNITS) ? "yes" : "no");
+}
+
+static void explain_if_unusable(const char *device) {
+    optgpu_context *ctx = NULL;
+    if (optgpu_context_create(&ctx, device) != OPTGPU_OK)
+        printf("%s cannot be used: %s\n", device, optgpu_last_error());
+    optgpu_context_destroy(ctx);
 }
 
 int main(void) {
@@ -22,9 +37,7 @@ int main(void) {
         check(optgpu_device_id(index, id, sizeof id));
         describe(id);
     }
-    optgpu_context *ctx = NULL;
-    if (optgpu_context_create(&ctx, "cuda") != OPTGPU_OK)
-        printf("CUDA cannot be used: %s\n", optgpu_last_error());
-    optgpu_context_destroy(ctx);
+    explain_if_unusable("cuda");
+    explain_if_unusable("level-zero");
     return 0;
 }

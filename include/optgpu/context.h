@@ -22,7 +22,8 @@ typedef enum optgpu_statistic {
     OPTGPU_STAT_KERNELS_FROM_DISK = 6 /* kernels read from the disk cache */
 } optgpu_statistic;
 
-/* `device` is "cpu", "cuda", "cuda:N" or "auto". NULL means $OPTGPU_DEVICE, or "auto" without it. */
+/* `device` is "cpu", "cuda:N", "level-zero:N" (":N" is optional) or "auto". NULL means $OPTGPU_DEVICE, or
+ * "auto" without it. */
 optgpu_status optgpu_context_create(optgpu_context **ctx, const char *device);
 
 /* Once no plan uses the context, this also frees whatever optgpu_malloc took from it. NULL is ignored. */
@@ -31,8 +32,9 @@ void optgpu_context_destroy(optgpu_context *ctx);
 /* The device that ran the latest fit, such as "cuda:0"; before the first, the one that was asked for. */
 const char *optgpu_context_device(const optgpu_context *ctx);
 
-/* Waits for queued work, then orders all later work on `stream`, a CUstream or cudaStream_t of the
- * device's primary context. NULL returns to the context's own stream. */
+/* Waits for queued work, then orders all later work on `stream`, which must last until it is replaced or
+ * the context is gone. On CUDA it is a CUstream or cudaStream_t of the device's primary context; on Level
+ * Zero, another context's stream. NULL returns to the context's own stream. */
 optgpu_status optgpu_context_set_stream(optgpu_context *ctx, void *stream);
 
 /* The stream that work is ordered on; NULL if the context has no GPU. */

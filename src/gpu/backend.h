@@ -13,6 +13,13 @@ typedef struct {
     char architecture[OPTGPU_DEVICE_TEXT_BYTES];
     int64_t compute_units;
     int64_t memory_bytes;
+    int64_t largest_allocation;
+    int64_t local_memory_bytes; /* for one group */
+    int64_t largest_group;
+    int64_t subgroup_size; /* 1 if threads can only exchange values through local memory */
+    bool has_fp16;
+    bool has_fp64;
+    bool has_matrix_units;
 } device_description;
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } memory_kind;
@@ -22,6 +29,17 @@ typedef struct {
     char *bytes;
     size_t size;
 } kernel_binary;
+
+enum { COMPILER_IDENTITY_BYTES = 128 };
+
+/* A kernel takes one structure, by value. */
+typedef struct {
+    void *kernel;
+    int64_t groups;
+    int threads;
+    void *argument;
+    size_t argument_bytes;
+} kernel_launch;
 
 /* `device`, `stream` and `kernel` are the back end's own handles. */
 typedef struct {
@@ -39,6 +57,7 @@ typedef struct {
     void (*close)(void *device);
 
     optgpu_status (*allocate)(void *device, memory_kind kind, int64_t bytes, void **memory);
+    /* Waits for queued work first. */
     void (*release)(void *device, memory_kind kind, void *memory);
 
     optgpu_status (*create_stream)(void *device, void **stream);
@@ -54,11 +73,9 @@ typedef struct {
     optgpu_status (*load)(void *device, const kernel_binary *binary, const char *entry, void **kernel);
     void (*unload)(void *device, void *kernel);
 
-    /* A kernel takes one structure, by value. */
-    optgpu_status (*launch)(void *device, void *stream, void *kernel, int64_t groups, int threads,
-                            void *argument);
+    optgpu_status (*launch)(void *device, void *stream, const kernel_launch *request);
 } gpu_backend;
 
-extern const gpu_backend optgpu_cuda_backend;
+extern const gpu_backend optgpu_cuda_backend, optgpu_level_zero_backend;
 
 #endif

@@ -106,9 +106,10 @@ optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const
                 name, theirs, ours);
 }
 
-gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu) {
+gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_type type) {
     gpu_session *gpu = suits_gpu || ctx->policy == WORK_ON_GPU ? own_gpu(ctx) : NULL;
-    if (gpu && ctx->policy == WORK_AUTOMATIC && check_compiler(gpu) != OPTGPU_OK)
+    if (gpu && ctx->policy == WORK_AUTOMATIC &&
+        (!session_computes_in(gpu, type) || check_compiler(gpu) != OPTGPU_OK))
         gpu = NULL;
     optgpu_device_format(device_of(gpu), ctx->latest_device);
     return gpu;

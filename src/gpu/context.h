@@ -13,7 +13,7 @@ optgpu_context *optgpu_context_retain(optgpu_context *ctx);
 optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address,
                                     bool *on_device);
 
-/* The GPU for the next piece of work, or NULL for the CPU. Only "auto" heeds `suits_gpu`. */
-gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu);
+/* The GPU for the next piece of work, or NULL for the CPU. Only "auto" heeds the arguments. */
+gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_type type);
 
 #endif

@@ -15,7 +15,7 @@
 #include <cpuid.h>
 #endif
 
-static const gpu_backend *const backends[] = {&optgpu_cuda_backend};
+static const gpu_backend *const backends[] = {&optgpu_cuda_backend, &optgpu_level_zero_backend};
 static const device_ref CPU = {NULL, 0};
 
 static int count_or_zero(const gpu_backend *backend) {
@@ -59,7 +59,8 @@ optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *aut
         *device = (device_ref){backends[i], (int)ordinal};
         return OPTGPU_OK;
     }
-    return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is '%.60s', but must be cpu, cuda, cuda:N or auto", origin, name);
+    return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is '%.60s', but must be cpu, cuda[:N], level-zero[:N] or auto",
+                origin, name);
 }
 
 device_ref optgpu_device_best(void) {
@@ -112,13 +113,15 @@ static void name_cpu(const struct utsname *system, char name[OPTGPU_DEVICE_TEXT_
 
 static void describe_cpu(device_description *description) {
     struct utsname system = {0};
+    *description = (device_description){.largest_group = 1, .subgroup_size = 1, .has_fp64 = true};
     uname(&system);
     name_cpu(&system, description->name);
     snprintf(description->driver, sizeof description->driver, "%s %s", system.sysname, system.release);
     snprintf(description->architecture, sizeof description->architecture, "%s",
              optgpu_isa_name(optgpu_best_isa()));
     description->compute_units = omp_get_num_procs();
-    description->memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    description->memory_bytes = description->largest_allocation =
+        sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 static optgpu_status describe(const char *name, device_description *description) {
@@ -188,10 +191,19 @@ optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property 
 
 optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value) {
     REQUIRE_POINTER(value);
-    if (key != OPTGPU_DEVICE_COMPUTE_UNITS && key != OPTGPU_DEVICE_MEMORY_BYTES)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer property", (int)key);
     device_description description;
     TRY(describe(device, &description));
-    *value = key == OPTGPU_DEVICE_COMPUTE_UNITS ? description.compute_units : description.memory_bytes;
+    const int64_t values[] = {[OPTGPU_DEVICE_COMPUTE_UNITS] = description.compute_units,
+                              [OPTGPU_DEVICE_MEMORY_BYTES] = description.memory_bytes,
+                              [OPTGPU_DEVICE_LARGEST_ALLOCATION] = description.largest_allocation,
+                              [OPTGPU_DEVICE_LOCAL_MEMORY_BYTES] = description.local_memory_bytes,
+                              [OPTGPU_DEVICE_LARGEST_GROUP] = description.largest_group,
+                              [OPTGPU_DEVICE_SUBGROUP_SIZE] = description.subgroup_size,
+                              [OPTGPU_DEVICE_HAS_FP16] = description.has_fp16,
+                              [OPTGPU_DEVICE_HAS_FP64] = description.has_fp64,
+                              [OPTGPU_DEVICE_HAS_MATRIX_UNITS] = description.has_matrix_units};
+    if (key < OPTGPU_DEVICE_COMPUTE_UNITS || (unsigned)key >= (unsigned)COUNT_OF(values))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer property", (int)key);
+    *value = values[key];
     return OPTGPU_OK;
 }

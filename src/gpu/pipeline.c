@@ -23,13 +23,14 @@ static int64_t packed_bytes(const pipeline_array *array, int64_t items) {
 }
 
 static int64_t choose_items_per_chunk(const pipeline *p) {
-    int64_t item_bytes = 0;
+    int64_t item_bytes = 0, fixed_bytes = p->control_bytes + (int64_t)(p->array_count + 1) * ARRAY_ALIGNMENT;
     for (int k = 0; k < p->array_count; k++)
-        if (is_staged(&p->arrays[k]) && p->arrays[k].stride_bytes != 0)
-            item_bytes += p->arrays[k].item_bytes;
-    const int64_t most = smaller(p->items, p->most_items_per_chunk);
+        if (is_staged(&p->arrays[k]))
+            *(p->arrays[k].stride_bytes != 0 ? &item_bytes : &fixed_bytes) += p->arrays[k].item_bytes;
+    int64_t most = smaller(p->items, p->most_items_per_chunk);
     if (item_bytes == 0)
         return most;
+    most = smaller(most, (p->session->description.largest_allocation - fixed_bytes) / item_bytes);
     const int64_t overlapping = clamped(divide_up(p->items, FEWEST_CHUNKS_TO_OVERLAP),
                                         SMALLEST_CHUNK_BYTES / item_bytes, USUAL_CHUNK_BYTES / item_bytes);
     const int64_t occupying = smaller(p->fewest_items_per_chunk, LARGEST_CHUNK_BYTES / item_bytes);
@@ -98,23 +99,23 @@ static void move_chunk(const pipeline_chunk *chunk, bool pack) {
 static optgpu_status open_slot(const pipeline *p, transfer_slot *slot, pipeline_chunk *chunk) {
     gpu_session *session = p->session;
     const gpu_backend *backend = session->backend;
+    void *device = NULL;
+    TRY(optgpu_pool_take(&session->pool, p->buffer_bytes, &device));
+    chunk->device = device;
     if (slot->pinned_bytes < p->buffer_bytes) {
         if (slot->pinned)
             backend->release(session->device, MEMORY_PINNED, slot->pinned);
         *slot = (transfer_slot){.stream = slot->stream};
         void *pinned = NULL;
-        const int64_t bytes = round_up(p->buffer_bytes, MIB);
+        const int64_t bytes = smaller(round_up(p->buffer_bytes, MIB), session->description.largest_allocation);
         TRY(backend->allocate(session->device, MEMORY_PINNED, bytes, &pinned));
         *slot = (transfer_slot){slot->stream, pinned, bytes};
     }
     const bool is_first = slot == session->slots;
     if (!is_first && !slot->stream)
         TRY(backend->create_stream(session->device, &slot->stream));
-    void *device = NULL;
-    TRY(optgpu_pool_take(&session->pool, p->buffer_bytes, &device));
     chunk->stream = is_first ? session->stream : slot->stream;
     chunk->pinned = slot->pinned;
-    chunk->device = device;
     return OPTGPU_OK;
 }
 

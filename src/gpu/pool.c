@@ -21,6 +21,10 @@ static int compare_addresses(const void *a, const void *b) {
 }
 
 static optgpu_status allocate(memory_pool *pool, pool_block *block) {
+    if (pool->backend && block->bytes > pool->largest_block)
+        return FAIL(OPTGPU_OUT_OF_MEMORY,
+                    "%" PRId64 " bytes are more than this device allows in one allocation (%" PRId64 ")",
+                    block->bytes, pool->largest_block);
     if (pool->backend)
         return pool->backend->allocate(pool->device, MEMORY_DEVICE, block->bytes, &block->memory);
     block->memory = aligned_alloc(ALIGNMENT, (size_t)block->bytes);

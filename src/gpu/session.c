@@ -11,6 +11,7 @@ static optgpu_status start(gpu_session *session) {
     TRY(backend->create_stream(session->device, &session->own_stream));
     session->stream = session->own_stream;
     session->pool = (memory_pool){.backend = backend,
+                                  .largest_block = session->description.largest_allocation,
                                   .device = session->device,
                                   .most_idle_bytes = session->description.memory_bytes / 8};
     return OPTGPU_OK;
@@ -40,7 +41,6 @@ void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes) {
     }
 }
 
-/* A caller's stream is not touched, since it may be gone by now. Freeing memory waits for the device. */
 void optgpu_session_close(gpu_session *session) {
     if (!session)
         return;

@@ -5,6 +5,7 @@
 #include "gpu/devices.h"
 #include "gpu/pool.h"
 #include "gpu/recent.h"
+#include "optgpu/context.h"
 
 /* One chunk is packed while another is in transit and a third computes. */
 enum { TRANSFER_SLOTS = 3 };
@@ -28,6 +29,10 @@ typedef struct {
     int64_t kernels_compiled;
     int64_t kernels_from_disk;
 } gpu_session;
+
+static inline bool session_computes_in(const gpu_session *session, optgpu_type type) {
+    return type != OPTGPU_F64 || session->description.has_fp64;
+}
 
 optgpu_status optgpu_session_open(device_ref device, gpu_session **session);
 void optgpu_session_close(gpu_session *session);

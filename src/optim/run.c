@@ -91,7 +91,7 @@ static optgpu_status choose_device(optgpu_context *ctx, const fit_job *job, gpu_
     }
     const bool large = job->fits >= FEWEST_FITS_FOR_GPU && job->points >= FEWEST_POINTS_FOR_GPU / job->fits;
     const bool suits_gpu = (large || any_on_device) && job->model->parameter_count <= MOST_KERNEL_PARAMETERS;
-    *gpu = optgpu_context_choose(ctx, suits_gpu);
+    *gpu = optgpu_context_choose(ctx, suits_gpu, job->type);
     return OPTGPU_OK;
 }
 

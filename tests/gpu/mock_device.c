@@ -19,7 +19,8 @@ static optgpu_status maybe_fail(void) {
 }
 
 static optgpu_status describe(int ordinal, device_description *description) {
-    *description = (device_description){.compute_units = 1 + ordinal, .memory_bytes = KIB * MIB};
+    *description = (device_description){
+        .compute_units = 1 + ordinal, .memory_bytes = KIB * MIB, .largest_allocation = KIB * MIB};
     return OPTGPU_OK;
 }
 
@@ -54,13 +55,11 @@ static optgpu_status create_stream(void *device, void **stream) {
 
 static void destroy_stream(void *device, void *stream) { CHECK(device && ((mock_stream *)stream)->count == 0); }
 
-static optgpu_status launch(void *device, void *stream, void *kernel, int64_t groups, int threads,
-                            void *argument) {
-    (void)kernel;
+static optgpu_status launch(void *device, void *stream, const kernel_launch *request) {
     mock_stream *queue = stream;
-    REQUIRE(device && groups > 0 && threads > 0 && queue->count < MOST_COMMANDS);
+    REQUIRE(device && queue->count < MOST_COMMANDS);
     TRY(maybe_fail());
-    queue->commands[queue->count++] = *(const mock_command *)argument;
+    queue->commands[queue->count++] = *(const mock_command *)request->argument;
     return OPTGPU_OK;
 }
 
@@ -69,7 +68,8 @@ static void run_copy(char *const *addresses, const int64_t *numbers) {
 }
 
 static optgpu_status copy(void *device, void *stream, void *to, const void *from, int64_t bytes) {
-    return launch(device, stream, NULL, 1, 1, &(mock_command){run_copy, {to, (char *)from}, {bytes}});
+    return launch(device, stream,
+                  &(kernel_launch){.argument = &(mock_command){run_copy, {to, (char *)from}, {bytes}}});
 }
 
 static optgpu_status synchronize(void *device, void *stream) {

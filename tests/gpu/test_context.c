@@ -94,7 +94,7 @@ TEST(a_fit_waits_for_work_on_the_callers_stream) {
     CHECK(current == stream);
 
     /* The data arrive behind long copies, which the owner only queues. */
-    const int64_t bytes = test_device_is_gpu() ? 512 * MIB : KIB;
+    const int64_t bytes = test_device_is_gpu() ? 64 * MIB : KIB;
     void *source = NULL, *target = NULL, *data = NULL;
     double mean = 0;
     REQUIRE_OK(optgpu_malloc(owner, bytes, &source));

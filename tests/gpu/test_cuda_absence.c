@@ -21,8 +21,8 @@ TEST(a_missing_driver_is_named) {
     int64_t count = 0;
     CHECK_FAILS(optgpu_context_create(&ctx, "cuda"), OPTGPU_DEVICE_UNAVAILABLE,
                 "the NVIDIA driver was not found");
-    REQUIRE_OK(optgpu_device_count(&count));
-    CHECK_EQUAL(count, 1);
+    CHECK_FAILS(optgpu_device_get_int("cuda", OPTGPU_DEVICE_COMPUTE_UNITS, &count), OPTGPU_DEVICE_UNAVAILABLE,
+                "not found");
 }
 
 TEST(a_missing_device_is_named) {
@@ -43,7 +43,7 @@ TEST(devices_are_listed_as_the_driver_reports_them) {
     const char *output = output_with_fake_driver("examples/optim/devices", 0, "FAKE_DEVICES=2", NULL);
     CHECK_CONTAINS(output, "cuda:1: Fake 1, sm_21, CUDA 13.2, 11 compute units, 2 MiB");
     CHECK(!strstr(output, "cuda:2"));
-    CHECK_CONTAINS(output, "CUDA cannot be used: NVRTC");
+    CHECK_CONTAINS(output, "cuda cannot be used: NVRTC");
 }
 
 TEST(auto_does_small_work_without_starting_the_driver) {

@@ -33,7 +33,7 @@ static optgpu_status launch(void *user, const pipeline_chunk *chunk, void *devic
                             {chunk->count, rows->item_bytes / 8, optgpu_device_stride_bytes(rows)}};
     for (int k = 0; k < ARRAYS; k++)
         command.addresses[k] = optgpu_chunk_address(chunk, k);
-    return chunk->owner->session->backend->launch(&mock, chunk->stream, NULL, 1, 1, &command);
+    return chunk->owner->session->backend->launch(&mock, chunk->stream, &(kernel_launch){.argument = &command});
 }
 
 static bool collect(void *done, const pipeline_chunk *chunk, const void *control) {
@@ -102,6 +102,17 @@ TEST(device_memory_does_not_grow_with_the_batch) {
     uint64_t seed = 16;
     REQUIRE_OK(run_and_check(session, 700001, 37, 38, INT32_MAX, &seed));
     CHECK(session->pool.peak_bytes <= 50 * MIB);
+    optgpu_session_close(session);
+}
+
+TEST(chunks_respect_the_largest_allocation) {
+    gpu_session *session = open_mock_session();
+    uint64_t seed = 18;
+    session->description.largest_allocation = session->pool.largest_block = 10000;
+    REQUIRE_OK(run_and_check(session, 100001, 5, 5, INT32_MAX, &seed));
+    CHECK(session->slots[0].pinned_bytes <= 10000);
+    void *memory = NULL;
+    CHECK_FAILS(optgpu_pool_take(&session->pool, 10001, &memory), OPTGPU_OUT_OF_MEMORY, "in one allocation");
     optgpu_session_close(session);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     bool weighted;
 } launch;
 
-enum { COMPUTE_UNITS = 100 };
+static const device_description LARGE_GPU = {
+    .compute_units = 100, .local_memory_bytes = 48 * KIB, .largest_group = 1024, .subgroup_size = 32};
 
 static fit_kernel_source source_for(const char *formula, launch wanted) {
     optgpu_model *model = parse_or_abandon(formula, "a,b");
@@ -34,7 +35,7 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
                          .quick = &quick,
                          .careful = &careful,
                          .threads_per_fit = wanted.team};
-    const kernel_shape shape = optgpu_choose_shape(&job, job.fits, COMPUTE_UNITS);
+    const kernel_shape shape = optgpu_choose_shape(&job, job.fits, &LARGE_GPU);
     fit_kernel_source source = {0};
     REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));
     optgpu_program_release(&quick);

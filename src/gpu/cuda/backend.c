@@ -3,11 +3,14 @@
 #include "gpu/backend.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 #include "gpu/cuda/compiler.h"
 #include "gpu/cuda/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { FIRST_WITH_FP16 = 53, FIRST_WITH_TENSOR_CORES = 70 };
 
 typedef struct {
     CUdevice handle;
@@ -60,18 +63,31 @@ static optgpu_status get_driver_version(int *major, int *minor) {
 
 static optgpu_status describe(int ordinal, device_description *description) {
     CUdevice handle = 0;
-    int architecture = 0, units = 0, major = 0, minor = 0;
+    int architecture = 0, major = 0, minor = 0;
     size_t bytes = 0;
     TRY(identify(ordinal, &handle, &architecture));
-    TRY(get_attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &units));
+    const struct {
+        CUdevice_attribute attribute;
+        int64_t *value;
+    } sizes[] = {{CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &description->compute_units},
+                 {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &description->local_memory_bytes},
+                 {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &description->largest_group},
+                 {CU_DEVICE_ATTRIBUTE_WARP_SIZE, &description->subgroup_size}};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        int value = 0;
+        TRY(get_attribute(handle, sizes[i].attribute, &value));
+        *sizes[i].value = value;
+    }
     TRY(get_driver_version(&major, &minor));
     TRY(optgpu_cuda_check(cuda->cuDeviceTotalMem(&bytes, handle), "describing a device"));
     TRY(optgpu_cuda_check(cuda->cuDeviceGetName(description->name, sizeof description->name, handle),
                           "describing a device"));
     snprintf(description->driver, sizeof description->driver, "CUDA %d.%d", major, minor);
     snprintf(description->architecture, sizeof description->architecture, "sm_%d", architecture);
-    description->compute_units = units;
-    description->memory_bytes = (int64_t)bytes;
+    description->memory_bytes = description->largest_allocation = (int64_t)bytes;
+    description->has_fp64 = true;
+    description->has_fp16 = architecture >= FIRST_WITH_FP16;
+    description->has_matrix_units = architecture >= FIRST_WITH_TENSOR_CORES;
     return OPTGPU_OK;
 }
 
@@ -180,12 +196,12 @@ static optgpu_status load(void *device, const kernel_binary *binary, const char 
     return optgpu_cuda_check(result, "loading a kernel");
 }
 
-static optgpu_status launch(void *device, void *stream, void *kernel, int64_t groups, int threads,
-                            void *argument) {
-    CUfunction function = ((cuda_kernel *)kernel)->function;
+static optgpu_status launch(void *device, void *stream, const kernel_launch *request) {
+    CUfunction function = ((cuda_kernel *)request->kernel)->function;
+    void *arguments[] = {request->argument};
     return optgpu_cuda_check(
-        IN_CONTEXT(device, cuLaunchKernel(function, (unsigned)groups, 1, 1, (unsigned)threads, 1, 1, 0, stream,
-                                          &argument, NULL)),
+        IN_CONTEXT(device, cuLaunchKernel(function, (unsigned)request->groups, 1, 1, (unsigned)request->threads,
+                                          1, 1, 0, stream, arguments, NULL)),
         "launching a kernel");
 }
 

@@ -4,8 +4,6 @@
 
 #include "gpu/backend.h"
 
-enum { COMPILER_IDENTITY_BYTES = 128 };
-
 /* Loads the newest NVRTC whose code a driver for CUDA `driver_major` runs, and checks that it knows the
  * architecture (90 for sm_90). */
 optgpu_status optgpu_nvrtc_find(int driver_major, int architecture, char identity[COMPILER_IDENTITY_BYTES]);

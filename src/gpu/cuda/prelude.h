@@ -24,8 +24,8 @@ INLINE int thread_in_group(void) { return threadIdx.x; }
 INLINE int64_t group_index(void) { return blockIdx.x; }
 INLINE void group_barrier(void) { __syncthreads(); }
 
-/* Also a barrier. */
-INLINE bool group_all(bool condition) { return __syncthreads_and(condition); }
+/* Also a barrier. Only OpenCL needs the flag. */
+INLINE bool group_all(bool condition, int *flag) { return __syncthreads_and(condition); }
 
 /* Every thread of the subgroup must make these calls together. */
 INLINE bool subgroup_any(bool condition) { return __any_sync(WHOLE_WARP, condition); }

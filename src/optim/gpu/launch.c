@@ -55,8 +55,9 @@ static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void 
         arguments.direct_inputs[k] = locate_input(job, chunk, k);
     const gpu_session *gpu = chunk->owner->session;
     const int threads = run->shape->group_threads;
-    return gpu->backend->launch(gpu->device, chunk->stream, run->kernel,
-                                divide_up(chunk->count, threads / run->shape->team), threads, &arguments);
+    const kernel_launch request = {run->kernel, divide_up(chunk->count, threads / run->shape->team), threads,
+                                   &arguments, sizeof arguments};
+    return gpu->backend->launch(gpu->device, chunk->stream, &request);
 }
 
 static bool collect_chunk(void *user, const pipeline_chunk *chunk, const void *control) {
@@ -84,7 +85,7 @@ static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_ar
                       .launch = launch_chunk,
                       .collect = collect_chunk};
     optgpu_pipeline_plan(&batch);
-    const kernel_shape shape = optgpu_choose_shape(job, batch.items_per_chunk, gpu->description.compute_units);
+    const kernel_shape shape = optgpu_choose_shape(job, batch.items_per_chunk, &gpu->description);
     TRY(optgpu_write_kernel_source(job, &shape, source));
     TRY(optgpu_session_kernel(gpu, source->text, "fit_batch", &run.kernel));
     return optgpu_pipeline_run(&batch);
@@ -92,6 +93,12 @@ static optgpu_status run_batch(gpu_session *gpu, const fit_job *job, pipeline_ar
 
 optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source,
                                 fit_failures *failures) {
+    if (!session_computes_in(gpu, job->type))
+        return FAIL(OPTGPU_UNSUPPORTED, "%s has no fp64; use OPTGPU_F32, or the device \"cpu\" or \"auto\"",
+                    gpu->description.name);
+    if (job->threads_per_fit > gpu->description.largest_group)
+        return FAIL(OPTGPU_UNSUPPORTED, "OPTGPU_THREADS_PER_FIT is %d, but %s has groups of at most %" PRId64,
+                    job->threads_per_fit, gpu->description.name, gpu->description.largest_group);
     if (job->model->parameter_count > MOST_KERNEL_PARAMETERS)
         return FAIL(
             OPTGPU_UNSUPPORTED,

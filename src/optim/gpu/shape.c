@@ -6,14 +6,15 @@
 #include <string.h>
 
 enum {
-    WARP = 32,
+    /* Without staging, it takes this many neighbouring threads to read whole cache lines. */
+    COALESCED_TEAM = 32,
     /* A compute unit needs about this many threads to hide their latencies. */
     THREADS_TO_FILL_A_UNIT = 256,
     /* Each thread repeats its fit's solve, which costs about as much as this many points. */
     FEWEST_POINTS_PER_THREAD = 4,
     /* More local memory for each thread would leave a compute unit with too few of them. */
     STAGED_BYTES_PER_THREAD = 688,
-    MOST_STAGED_BYTES = 46 * 1024,
+    MOST_LOCAL_BYTES = 48 * 1024,
     MOST_STAGED_INPUTS = 16,
     /* A staged kernel is compiled for one number of points, which only a large batch repays. */
     FEWEST_STAGED_VALUES = 1 << 18,
@@ -29,13 +30,15 @@ static int64_t per_fit_input_count(const fit_job *job) {
 }
 
 /* The fewest threads that have room for the fit's data and fill the device, since each repeats the solve. */
-static int choose_team(const fit_job *job, int64_t fits, int64_t compute_units, bool stages) {
+static int choose_team(const fit_job *job, int64_t fits, const device_description *device, bool stages) {
     const int64_t fit_bytes = per_fit_input_count(job) * job->points * type_bytes(job->type);
     int team = 1;
-    while (team < MOST_THREADS_PER_FIT && job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
-        const bool fills_device = fits * team >= compute_units * THREADS_TO_FILL_A_UNIT;
-        /* Without staging, only a whole warp reads whole cache lines. */
-        const bool reads_well = stages ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD : team >= WARP;
+    while (2 * team <= smaller(MOST_THREADS_PER_FIT, device->largest_group) &&
+           job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
+        const bool fills_device = fits * team >= device->compute_units * THREADS_TO_FILL_A_UNIT;
+
+        const bool reads_well =
+            stages ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD : team >= COALESCED_TEAM;
         if (fills_device && reads_well)
             break;
         team *= 2;
@@ -43,18 +46,19 @@ static int choose_team(const fit_job *job, int64_t fits, int64_t compute_units, 
     return team;
 }
 
-static kernel_shape unstaged_shape(const fit_job *job, int team) {
+static kernel_shape unstaged_shape(const fit_job *job, const device_description *device, int team) {
     const int n = job->model->parameter_count;
     const int point_instructions = job->quick->count - job->quick->hoisted_count + (n + 1) * (n + 2) / 2;
-    return (kernel_shape){.weighted = job->weighted,
-                          .team = team,
-                          .group_threads = team > WARP ? team : USUAL_GROUP,
+    return (kernel_shape){
+        .weighted = job->weighted,
+        .team = team,
+        .group_threads = team > device->subgroup_size ? team : (int)smaller(USUAL_GROUP, device->largest_group),
 
-                          .point_unroll = (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, 5)};
+        .point_unroll = (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, 5)};
 }
 
 /* Returns false if the data do not fit in local memory. */
-static bool stage(const fit_job *job, kernel_shape *shape) {
+static bool stage(const fit_job *job, const device_description *device, kernel_shape *shape) {
     /* An odd multiple of the team spreads neighbouring fits over all banks. */
     const int64_t pitch = (divide_up(job->points, shape->team) | 1) * shape->team;
     const int64_t shared_pitch = round_up(job->points, 4);
@@ -70,21 +74,27 @@ static bool stage(const fit_job *job, kernel_shape *shape) {
     shape->staged_pitch = (int)pitch;
     shape->staged_shared_pitch = (int)shared_pitch;
     shape->staged_reals = (int)reals;
-    return reals * type_bytes(job->type) <= MOST_STAGED_BYTES;
+    /* The team's scratch and the alignment of each array need room too. */
+    return (reals + shape->team + 16) * type_bytes(job->type) <=
+           smaller(MOST_LOCAL_BYTES, device->local_memory_bytes);
 }
 
-kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, int64_t compute_units) {
-    const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points <= MOST_STAGED_BYTES &&
+kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
+                                 const device_description *device) {
+    const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points <= MOST_LOCAL_BYTES &&
                            job->fits >= FEWEST_STAGED_VALUES / job->points;
     const int forced = job->threads_per_fit;
-    const int smallest = forced ? forced : choose_team(job, fits_per_launch, compute_units, true);
+    const int smallest = forced ? forced : choose_team(job, fits_per_launch, device, true);
     /* Shared inputs take room too, which a larger team may leave. */
-    for (int team = smallest; may_stage && team <= (forced ? forced : larger(smallest, WARP)); team *= 2) {
-        kernel_shape shape = unstaged_shape(job, team);
-        if (stage(job, &shape))
+    for (int team = smallest;
+         may_stage &&
+         team <= (forced ? forced : larger(smallest, smaller(COALESCED_TEAM, device->largest_group)));
+         team *= 2) {
+        kernel_shape shape = unstaged_shape(job, device, team);
+        if (stage(job, device, &shape))
             return shape;
     }
-    return unstaged_shape(job, forced ? forced : choose_team(job, fits_per_launch, compute_units, false));
+    return unstaged_shape(job, device, forced ? forced : choose_team(job, fits_per_launch, device, false));
 }
 
 static void write_source(const fit_job *job, const kernel_shape *shape, FILE *out) {

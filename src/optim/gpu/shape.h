@@ -2,6 +2,7 @@
 #ifndef OPTGPU_OPTIM_GPU_SHAPE_H
 #define OPTGPU_OPTIM_GPU_SHAPE_H
 
+#include "gpu/backend.h"
 #include "optim/job.h"
 
 /* A thread holds two systems, whose size grows with the square of the parameter count. */
@@ -27,7 +28,7 @@ typedef struct {
     char *text;
 } fit_kernel_source;
 
-kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, int64_t compute_units);
+kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, const device_description *device);
 
 optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
                                          fit_kernel_source *source);

@@ -67,14 +67,14 @@ INLINE void evaluate_quickly(fit_progress *fit, const fit_inputs *inputs, LOCAL 
 INLINE void merge_triangles(fit_progress *fit, LOCAL real *scratch) {
     const int lane = team_lane();
     KEEP_ROLLED
-    for (int half = TEAM / 2; half > 0; half /= 2) {
+    for (int distance = TEAM / 2; distance > 0; distance /= 2) {
         KEEP_ROLLED
         for (int i = 0; i < N; i++) {
             triangle_get_row(N, fit->tried, i, fit->row);
             UNROLL_IN_KERNEL
             for (int j = 0; j <= N; j++)
-                fit->row[j] = team_read(fit->row[j], lane ^ half, scratch);
-            if (lane < half)
+                fit->row[j] = team_read(fit->row[j], lane ^ distance, scratch);
+            if (lane < distance)
                 triangle_add_row(N, fit->tried, fit->row);
         }
     }
@@ -147,6 +147,7 @@ INLINE void report(fit_progress *fit, const fit_arguments *arguments, int64_t po
 KERNEL(GROUP_THREADS) void fit_batch(const fit_arguments arguments) {
     LOCAL_ARRAY real staged[STAGED_POINTS ? STAGED_REALS : 1];
     LOCAL_ARRAY real scratch[TEAM_SCRATCH];
+    LOCAL_ARRAY int staging_flag[1];
     const int64_t first = group_index() * GROUP_FITS;
     const int fits = arguments.fits - first < GROUP_FITS ? (int)(arguments.fits - first) : GROUP_FITS;
     /* A team beyond the last fit computes along on its data, and writes nothing. */
@@ -154,9 +155,13 @@ KERNEL(GROUP_THREADS) void fit_batch(const fit_arguments arguments) {
     const int member = team < fits ? team : fits - 1;
 
     fit_progress fit;
-    copy_reals(N, fit.trial, GLOBAL_POINTER(const real, arguments.parameters) + (first + member) * N);
+    UNROLL
+    for (int j = 0; j < N; j++)
+        fit.trial[j] = GLOBAL_POINTER(const real, arguments.parameters)[(first + member) * N + j];
     fit_inputs inputs;
-    const bool valid = open_inputs(&arguments, first, fits, member, team_lane(), staged, &inputs);
+    bool valid = open_inputs(&arguments, first, fits, member, team_lane(), staged, &inputs);
+    if (STAGED_POINTS)
+        valid = group_all(valid, staging_flag);
     begin(&fit, &inputs, valid, scratch);
     if (team >= fits)
         fit.state = FIT_CONVERGED;

@@ -21,7 +21,7 @@ typedef struct {
     point_index points;
 } fit_inputs;
 
-INLINE bool is_checked_in_staging(int k) { return STAGED_POINTS && k < 32 && (SHARED_INPUTS >> k & 1); }
+INLINE bool is_checked_in_staging(int k) { return STAGED_POINTS > 0 && k < 32 && (SHARED_INPUTS >> k & 1); }
 
 INLINE real prepare_input(int k, real value) { return k == WEIGHT ? weight_from_sigma(value) : value; }
 
@@ -70,8 +70,8 @@ INLINE void stage_per_fit(int k, GLOBAL const real *source, int64_t stride, int 
 }
 #endif
 
-/* Finds the data of fit `member` among the group's `fits`, which begin at `first`. Returns false if it saw
- * that data which all fits share are invalid. */
+/* Finds the data of fit `member` among the group's `fits`, which begin at `first`. Returns false if this thread
+ * staged an invalid value that all fits share. Staged data may be read after a barrier. */
 INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits, int member, int lane,
                         LOCAL real *staged, fit_inputs *inputs) {
     bool finite = true;
@@ -98,7 +98,7 @@ INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits,
         inputs->values[k] = source + member * location.stride + lane;
 #endif
     }
-    return STAGED_POINTS ? group_all(finite) : true;
+    return finite;
 }
 
 #endif

@@ -1,0 +1,110 @@
+#include "gpu/level_zero/loader.h"
+
+#include "core/error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { INTEL_VENDOR_ID = 0x8086, MOST_DRIVERS = 8, MOST_GPUS = 64 };
+
+level_zero_api optgpu_level_zero;
+static const level_zero_api *const ze = &optgpu_level_zero;
+
+static pthread_once_t start_once = PTHREAD_ONCE_INIT;
+static intel_gpu gpus[MOST_GPUS];
+static atomic_int gpu_count; /* Each entry is complete before it is counted. */
+static char start_problem[512];
+
+optgpu_status optgpu_level_zero_check(ze_result_t result, const char *doing) {
+    switch (result) {
+    case ZE_RESULT_SUCCESS:
+        return OPTGPU_OK;
+    case ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY:
+    case ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY:
+        return FAIL(OPTGPU_OUT_OF_MEMORY, "Level Zero ran out of memory while %s", doing);
+    case ZE_RESULT_ERROR_DEVICE_LOST:
+        return FAIL(OPTGPU_DEVICE_ERROR,
+                    "Level Zero lost the device while %s; it hung, was reset or was removed", doing);
+    default:
+        return FAIL(OPTGPU_DEVICE_ERROR, "Level Zero failed while %s (ze_result_t 0x%x)", doing,
+                    (unsigned)result);
+    }
+}
+
+static optgpu_status add_gpus_of(ze_driver_handle_t driver) {
+    ze_device_handle_t handles[MOST_GPUS];
+    ze_context_handle_t context = NULL;
+    uint32_t count = MOST_GPUS;
+    TRY(optgpu_level_zero_check(ze->zeDeviceGet(driver, &count, handles), "listing devices"));
+    for (uint32_t i = 0; i < count && gpu_count < MOST_GPUS; i++) {
+        ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+        TRY(optgpu_level_zero_check(ze->zeDeviceGetProperties(handles[i], &properties), "describing a device"));
+        if (properties.type != ZE_DEVICE_TYPE_GPU || properties.vendorId != INTEL_VENDOR_ID)
+            continue;
+        const ze_context_desc_t request = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+        if (!context)
+            TRY(optgpu_level_zero_check(ze->zeContextCreate(driver, &request, &context), "creating a context"));
+        gpus[gpu_count] = (intel_gpu){driver, context, handles[i]};
+        gpu_count++;
+    }
+    return OPTGPU_OK;
+}
+
+static optgpu_status discover(void) {
+    void *library = dlopen("libze_loader.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the Level Zero loader was not found (%s); install libze1",
+                    dlerror());
+    level_zero_api *api = &optgpu_level_zero;
+    const char *missing = NULL;
+    LEVEL_ZERO_FUNCTIONS(LOOK_UP_FUNCTION)
+    if (missing)
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the Level Zero loader lacks %s; update it", missing);
+
+    /* "Uninitialized" is the loader's answer when no driver has a GPU. */
+    const ze_result_t result = ze->zeInit(ZE_INIT_FLAG_GPU_ONLY);
+    if (result != ZE_RESULT_ERROR_UNINITIALIZED) {
+        ze_driver_handle_t drivers[MOST_DRIVERS];
+        uint32_t count = 0;
+        TRY(optgpu_level_zero_check(result, "starting"));
+        TRY(optgpu_level_zero_check(ze->zeDriverGet(&count, NULL), "listing drivers"));
+        count = count < MOST_DRIVERS ? count : MOST_DRIVERS;
+        TRY(optgpu_level_zero_check(ze->zeDriverGet(&count, drivers), "listing drivers"));
+        for (uint32_t i = 0; i < count; i++)
+            TRY(add_gpus_of(drivers[i]));
+    }
+    if (gpu_count == 0)
+        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
+                    "Level Zero reports no Intel GPU; install Intel's driver (intel-opencl-icd or "
+                    "libze-intel-gpu1) and check that you may use /dev/dri");
+    return OPTGPU_OK;
+}
+
+static void start(void) {
+    if (discover() != OPTGPU_OK)
+        snprintf(start_problem, sizeof start_problem, "%s", optgpu_last_error());
+}
+
+optgpu_status optgpu_level_zero_start(int *device_count) {
+    pthread_once(&start_once, start);
+    *device_count = gpu_count;
+    return gpu_count > 0 ? OPTGPU_OK
+                         : FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s, or use the device \"cpu\"", start_problem);
+}
+
+const intel_gpu *optgpu_level_zero_gpu(int ordinal) { return &gpus[ordinal]; }
+
+bool optgpu_level_zero_locate(const void *address, int *ordinal) {
+    for (int i = 0; i < gpu_count; i++) {
+        ze_memory_allocation_properties_t properties = {.stype =
+                                                            ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+        ze_device_handle_t holder = NULL;
+        if (ze->zeMemGetAllocProperties(gpus[i].context, address, &properties, &holder) == ZE_RESULT_SUCCESS &&
+            properties.type == ZE_MEMORY_TYPE_DEVICE && holder == gpus[i].handle) {
+            *ordinal = i;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,65 @@
+/* Adapts the portable kernels to OpenCL C. The compiler defines SUBGROUP_SIZE, as 1 if there are none. */
+#ifndef OPTGPU_GPU_LEVEL_ZERO_PRELUDE_H
+#define OPTGPU_GPU_LEVEL_ZERO_PRELUDE_H
+
+#if REAL_BITS == 64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#include "core/real.h"
+
+typedef long int64_t;
+
+#define INLINE static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ARRAY __local
+#define GLOBAL_POINTER(type, address) ((__global type *)(address))
+
+INLINE int64_t group_index(void) { return get_group_id(0); }
+INLINE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+/* Also a barrier. A kernel uses each flag once. */
+INLINE bool group_all(bool condition, __local int *flag) {
+    if (get_local_id(0) == 0)
+        *flag = 1;
+    group_barrier();
+    if (!condition)
+        atomic_and(flag, 0);
+    group_barrier();
+    return *flag;
+}
+
+#if SUBGROUP_SIZE > 1
+#define KERNEL(threads) \
+    __kernel __attribute__((reqd_work_group_size(threads, 1, 1), intel_reqd_sub_group_size(SUBGROUP_SIZE)))
+
+/* OpenCL does not promise that a subgroup's local ids are neighbours, so threads are numbered by subgroup. */
+INLINE int thread_in_group(void) { return get_sub_group_id() * SUBGROUP_SIZE + get_sub_group_local_id(); }
+INLINE bool subgroup_any(bool condition) { return sub_group_any(condition); }
+INLINE real subgroup_read(real value, int thread) {
+    return intel_sub_group_shuffle(value, (uint)thread % SUBGROUP_SIZE);
+}
+INLINE real subgroup_read_xor(real value, int mask) { return intel_sub_group_shuffle_xor(value, (uint)mask); }
+#else
+#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
+
+INLINE int thread_in_group(void) { return get_local_id(0); }
+INLINE bool subgroup_any(bool condition) { return condition; }
+INLINE real subgroup_read(real value, int thread) { return value; }
+INLINE real subgroup_read_xor(real value, int mask) { return value; }
+#endif
+
+INLINE void atomic_add_int(__global int *target, int value) { atomic_add(target, value); }
+INLINE void atomic_min_int(__global int *target, int value) { atomic_min(target, value); }
+
+INLINE real real_min(real a, real b) { return fmin(a, b); }
+INLINE real real_max(real a, real b) { return fmax(a, b); }
+
+/* The native_ functions promise no accuracy at all. */
+INLINE real quick_exp(real x) { return exp(x); }
+INLINE real quick_sqrt(real x) { return sqrt(x); }
+INLINE real quick_rsqrt(real x) { return rsqrt(x); }
+INLINE real quick_reciprocal(real x) { return 1 / x; }
+
+#endif
