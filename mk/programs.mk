@@ -4,8 +4,9 @@ EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots nist)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots cpu_spots)
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
+LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
-TEST_SOURCES := $(filter-out tests/fake-cuda/% $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
+TEST_SOURCES := $(filter-out tests/fake-cuda/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(BACKEND_FLAGS)
 
@@ -28,14 +29,14 @@ $(BUILD)/%.o: %.c $(CONFIGURATION)
 	@$(CC) $(if $(filter tests/%,$<),$(TEST_FLAGS),$(PROGRAM_FLAGS)) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/examples/optim/nist: $(BUILD)/examples/optim/nist_problem.o
-$(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
+$(BUILD)/examples/optim/spots $(BENCHMARKS) $(LAUNCH_SHAPES): $(BUILD)/examples/optim/spot_data.o
 $(BENCHMARKS): $(BUILD)/bench/spot_work.o
 $(BUILD)/bench/gpu_spots: $(BUILD)/bench/gpufit_peer.o
 $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS)
 
-$(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER): %: %.o $(LIBRARY)
+$(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
 
 $(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o

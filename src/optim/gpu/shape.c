@@ -43,7 +43,8 @@ static int choose_team(const fit_job *job, int64_t fits, const device_descriptio
             break;
         team *= 2;
     }
-    return team;
+    /* Without subgroups every team is a group of its own, which only a large one repays. */
+    return device->subgroup_size == 1 && team < USUAL_GROUP ? 1 : team;
 }
 
 static kernel_shape unstaged_shape(const fit_job *job, const device_description *device, int team) {
@@ -54,7 +55,8 @@ static kernel_shape unstaged_shape(const fit_job *job, const device_description 
         .team = team,
         .group_threads = team > device->subgroup_size ? team : (int)smaller(USUAL_GROUP, device->largest_group),
 
-        .point_unroll = (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, 5)};
+        .point_unroll =
+            (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, device->subgroup_size > 1 ? 5 : 1)};
 }
 
 /* Returns false if the data do not fit in local memory. */
@@ -75,7 +77,9 @@ static bool stage(const fit_job *job, const device_description *device, kernel_s
     shape->staged_shared_pitch = (int)shared_pitch;
     shape->staged_reals = (int)reals;
     /* The team's scratch and the alignment of each array need room too. */
-    return (reals + shape->team + 16) * type_bytes(job->type) <=
+    const int n = job->model->parameter_count;
+    const int scratch = shape->team > device->subgroup_size ? (n + 1) * (n + 2) / 2 : 0;
+    return (reals + scratch + 16) * type_bytes(job->type) <=
            smaller(MOST_LOCAL_BYTES, device->local_memory_bytes);
 }
 
@@ -86,9 +90,7 @@ kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
     const int forced = job->threads_per_fit;
     const int smallest = forced ? forced : choose_team(job, fits_per_launch, device, true);
     /* Shared inputs take room too, which a larger team may leave. */
-    for (int team = smallest;
-         may_stage &&
-         team <= (forced ? forced : larger(smallest, smaller(COALESCED_TEAM, device->largest_group)));
+    for (int team = smallest; may_stage && team <= (forced ? forced : larger(smallest, device->subgroup_size));
          team *= 2) {
         kernel_shape shape = unstaged_shape(job, device, team);
         if (stage(job, device, &shape))

@@ -34,8 +34,8 @@ INLINE void survey_point(const fit_inputs *inputs, point_index turn, real *probe
 INLINE void begin(fit_progress *fit, const fit_inputs *inputs, bool valid, LOCAL real *scratch) {
     real probe = 0, largest = 0;
     FOR_EACH_TURN(inputs, POINT_UNROLL, survey_point(inputs, turn, &probe, &largest));
-    probe = team_sum(probe, scratch);
-    fit_begin(N, fit, inputs->points, WEIGHTED, valid && probe == 0, team_max(largest, scratch));
+    largest = team_max(probe == 0 ? real_min(largest, REAL_MAX) : INFINITY, scratch);
+    fit_begin(N, fit, inputs->points, WEIGHTED, valid && is_finite(largest), largest);
 }
 
 INLINE void sum_point(const fit_inputs *inputs, point_index turn, const quick_terms *terms, real *sums) {
@@ -50,7 +50,7 @@ INLINE void sum_point(const fit_inputs *inputs, point_index turn, const quick_te
     }
 }
 
-INLINE void evaluate_quickly(fit_progress *fit, const fit_inputs *inputs, LOCAL real *scratch) {
+INLINE void evaluate_quickly(fit_progress *fit, const fit_inputs *inputs) {
     quick_terms terms;
     real factors[N], sums[SYSTEM_SIZE(N)];
     quick_hoist(fit->trial, &terms, factors);
@@ -58,32 +58,12 @@ INLINE void evaluate_quickly(fit_progress *fit, const fit_inputs *inputs, LOCAL 
     FOR_EACH_TURN(inputs, POINT_UNROLL, sum_point(inputs, turn, &terms, sums));
     UNROLL
     for (int entry = 0; entry < SYSTEM_SIZE(N); entry++)
-        sums[entry] = team_sum(sums[entry], scratch);
+        sums[entry] = neighbours_sum(sums[entry]);
     sums_apply_factors(N, sums, factors);
     copy_reals(SYSTEM_SIZE(N), fit->tried, sums);
 }
 
-/* Rotations depend on their order, so the triangles meet in lane 0, which then hands the result to all. */
-INLINE void merge_triangles(fit_progress *fit, LOCAL real *scratch) {
-    const int lane = team_lane();
-    KEEP_ROLLED
-    for (int distance = TEAM / 2; distance > 0; distance /= 2) {
-        KEEP_ROLLED
-        for (int i = 0; i < N; i++) {
-            triangle_get_row(N, fit->tried, i, fit->row);
-            UNROLL_IN_KERNEL
-            for (int j = 0; j <= N; j++)
-                fit->row[j] = team_read(fit->row[j], lane ^ distance, scratch);
-            if (lane < distance)
-                triangle_add_row(N, fit->tried, fit->row);
-        }
-    }
-    UNROLL_IN_KERNEL
-    for (int entry = 0; entry < AT(N, N); entry++)
-        fit->tried[entry] = team_read(fit->tried[entry], 0, scratch);
-}
-
-INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs, LOCAL real *scratch) {
+INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs) {
     careful_terms terms;
     real factors[N], cost = 0;
     careful_hoist(fit->trial, &terms, factors);
@@ -101,24 +81,24 @@ INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs, LOCA
         cost += fit->row[N] * fit->row[N];
         triangle_add_row(N, fit->tried, fit->row);
     }
-    if (TEAM > 1)
-        merge_triangles(fit, scratch);
-    fit->tried[AT(N, N)] = team_sum(cost, scratch);
+    if (NEIGHBOURS > 1)
+        neighbours_merge_triangles(fit);
+    fit->tried[AT(N, N)] = neighbours_sum(cost);
 }
 
 /* Threads that are in step evaluate together, whether or not their own fit asked, so every exchange is
  * uniform. Fits that want care wait until no neighbour wants speed, and then share the slow passes. */
 INLINE void iterate(fit_progress *fit, const fit_inputs *inputs, const fit_settings *settings,
                     LOCAL real *scratch) {
-    for (;;) {
+    while (any_in_step(fit->state == FIT_RUNNING)) {
         const bool running = fit->state == FIT_RUNNING;
         const bool careful = !any_in_step(running && !fit->careful);
-        if (!careful)
-            evaluate_quickly(fit, inputs, scratch);
-        else if (any_in_step(running))
-            evaluate_carefully(fit, inputs, scratch);
+        if (careful)
+            evaluate_carefully(fit, inputs);
         else
-            return;
+            evaluate_quickly(fit, inputs);
+        if (TEAM_IS_GROUP)
+            group_combine(fit, careful, scratch);
         if (running && fit->careful == careful)
             fit_advance(N, fit, settings);
     }

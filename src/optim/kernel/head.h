@@ -28,14 +28,15 @@ OPERATIONS(DEFINE_OPERATION)
 #define RARE INLINE
 #define REALS(name, count) real name[count]
 
-/* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. */
+/* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. A device
+ * without subgroups is a CPU, which has too few registers anyway. */
 #define KEEP_ROLLED _Pragma("unroll 1")
-#if PARAMETERS <= 20
+#if PARAMETERS <= 20 && SUBGROUP_SIZE > 1
 #define UNROLL _Pragma("unroll")
 #else
 #define UNROLL KEEP_ROLLED
 #endif
-#if PARAMETERS <= 10
+#if PARAMETERS <= 10 && SUBGROUP_SIZE > 1
 #define UNROLL_IN_KERNEL _Pragma("unroll")
 #else
 #define UNROLL_IN_KERNEL KEEP_ROLLED

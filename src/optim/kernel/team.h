@@ -1,44 +1,99 @@
-/* Exchanges among the threads that share a fit. Each ends with the same bits in all of them, so they take
- * the same decisions without further talk. `scratch` holds a real for each thread of a large team. */
+/* Combines what the threads of a team have found. All end with the same bits, so they take the same decisions
+ * without further talk.
+ *
+ * Within a subgroup they exchange values directly. A larger team is a whole group, whose subgroups then add
+ * to a total in local memory, one after another. Every thread of the group passes every barrier. */
 #ifndef OPTGPU_OPTIM_KERNEL_TEAM_H
 #define OPTGPU_OPTIM_KERNEL_TEAM_H
 
+#include "optim/iteration/progress.h"
+
 #define TEAM_IS_GROUP (TEAM > SUBGROUP_SIZE)
-#define TEAM_SCRATCH (TEAM_IS_GROUP ? TEAM : 1)
+#define NEIGHBOURS (TEAM_IS_GROUP ? SUBGROUP_SIZE : TEAM)
+#define TEAM_SCRATCH (TEAM_IS_GROUP ? SYSTEM_SIZE(PARAMETERS) : 1)
 
 INLINE int team_lane(void) { return (int)((unsigned)thread_in_group() % TEAM); }
 
 /* Whether it holds for any thread that must stay in step with this one. */
 INLINE bool any_in_step(bool condition) { return TEAM_IS_GROUP ? condition : subgroup_any(condition); }
 
-INLINE real team_read(real value, int lane, LOCAL real *scratch) {
-    if (!TEAM_IS_GROUP)
-        return subgroup_read(value, thread_in_group() - team_lane() + lane);
-    scratch[team_lane()] = value;
-    group_barrier();
-    value = scratch[lane];
-    group_barrier();
+INLINE real neighbours_sum(real value) {
+#pragma unroll
+    for (int mask = NEIGHBOURS / 2; mask > 0; mask /= 2)
+        value += subgroup_read_xor(value, mask);
     return value;
 }
 
-INLINE real combine(real a, real b, bool greatest) { return greatest ? real_max(a, b) : a + b; }
+/* Rotations depend on their order, so the triangles meet in the first thread, which hands the result on. */
+INLINE void neighbours_merge_triangles(fit_progress *fit) {
+    const int lane = (int)((unsigned)thread_in_group() % NEIGHBOURS);
+    KEEP_ROLLED
+    for (int distance = NEIGHBOURS / 2; distance > 0; distance /= 2) {
+        KEEP_ROLLED
+        for (int i = 0; i < PARAMETERS; i++) {
+            triangle_get_row(PARAMETERS, fit->tried, i, fit->row);
+            UNROLL_IN_KERNEL
+            for (int j = 0; j <= PARAMETERS; j++)
+                fit->row[j] = subgroup_read_xor(fit->row[j], distance);
+            if (lane < distance)
+                triangle_add_row(PARAMETERS, fit->tried, fit->row);
+        }
+    }
+    UNROLL_IN_KERNEL
+    for (int entry = 0; entry < AT(PARAMETERS, PARAMETERS); entry++)
+        fit->tried[entry] = subgroup_read(fit->tried[entry], thread_in_group() - lane);
+}
 
-INLINE real team_combine(real value, bool greatest, LOCAL real *scratch) {
+INLINE real team_max(real value, LOCAL real *total) {
 #pragma unroll
-    for (int mask = (TEAM_IS_GROUP ? SUBGROUP_SIZE : TEAM) / 2; mask > 0; mask /= 2)
-        value = combine(value, subgroup_read_xor(value, mask), greatest);
+    for (int mask = NEIGHBOURS / 2; mask > 0; mask /= 2)
+        value = real_max(value, subgroup_read_xor(value, mask));
     if (!TEAM_IS_GROUP)
         return value;
-    scratch[team_lane()] = value;
-    group_barrier();
-    value = scratch[0];
-    for (int lane = SUBGROUP_SIZE; lane < TEAM; lane += SUBGROUP_SIZE)
-        value = combine(value, scratch[lane], greatest);
+    KEEP_ROLLED
+    for (int turn = 0; turn < TEAM; turn += SUBGROUP_SIZE) {
+        if (team_lane() == turn)
+            *total = turn == 0 ? value : real_max(*total, value);
+        group_barrier();
+    }
+    value = *total;
     group_barrier();
     return value;
 }
 
-INLINE real team_sum(real value, LOCAL real *scratch) { return team_combine(value, false, scratch); }
-INLINE real team_max(real value, LOCAL real *scratch) { return team_combine(value, true, scratch); }
+/* Adds the system in local memory to this thread's. */
+INLINE void absorb(fit_progress *fit, bool careful, LOCAL const real *total) {
+    const int n = PARAMETERS;
+    UNROLL
+    for (int entry = 0; entry < SYSTEM_SIZE(n); entry++)
+        if (!careful || entry == AT(n, n))
+            fit->tried[entry] += total[entry];
+    KEEP_ROLLED
+    for (int i = 0; careful && i < n; i++) {
+        UNROLL_IN_KERNEL
+        for (int j = 0; j <= n; j++)
+            fit->row[j] = j >= i ? total[AT(i, j)] : 0;
+        triangle_add_row(n, fit->tried, fit->row);
+    }
+}
+
+/* Combines the systems in `tried` of a group's subgroups. */
+INLINE void group_combine(fit_progress *fit, bool careful, LOCAL real *total) {
+    KEEP_ROLLED
+    for (int turn = 0; turn < TEAM; turn += SUBGROUP_SIZE) {
+        if (team_lane() == turn) {
+            if (turn > 0)
+                absorb(fit, careful, total);
+            UNROLL
+            for (int entry = 0; entry < SYSTEM_SIZE(PARAMETERS); entry++)
+                total[entry] = fit->tried[entry];
+        }
+        group_barrier();
+    }
+    UNROLL
+    for (int entry = 0; entry < SYSTEM_SIZE(PARAMETERS); entry++)
+        fit->tried[entry] = total[entry];
+    group_barrier();
+}
 
 #endif
