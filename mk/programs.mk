@@ -29,7 +29,7 @@ $(BUILD)/%.o: %.c $(CONFIGURATION)
 	@$(CC) $(if $(filter tests/%,$<),$(TEST_FLAGS),$(PROGRAM_FLAGS)) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/examples/optim/nist: $(BUILD)/examples/optim/nist_problem.o
-$(BUILD)/examples/optim/spots $(BENCHMARKS) $(LAUNCH_SHAPES): $(BUILD)/examples/optim/spot_data.o
+$(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
 $(BENCHMARKS): $(BUILD)/bench/spot_work.o
 $(BUILD)/bench/gpu_spots: $(BUILD)/bench/gpufit_peer.o
 $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack

@@ -48,14 +48,21 @@ void *test_memory(int64_t bytes) {
     return added->contents;
 }
 
+static bool has_fp64(const char *device) {
+    int64_t value = 0;
+    return optgpu_device_get_int(device, OPTGPU_DEVICE_HAS_FP64, &value) == OPTGPU_OK && value;
+}
+
 /* "auto" would keep most tests' small fits off the GPU. */
 optgpu_context *test_context(void) {
     if (!shared_context) {
         const char *chosen = getenv("OPTGPU_DEVICE");
-        char best[DEVICE_ID_BYTES];
         if (!chosen || !*chosen || strcmp(chosen, "auto") == 0) {
+            char best[DEVICE_ID_BYTES];
             optgpu_device_format(optgpu_device_best(), best);
-            chosen = best;
+            if (has_fp64(best) && optgpu_context_create(&shared_context, best) == OPTGPU_OK)
+                return shared_context;
+            chosen = "cpu";
         }
         REQUIRE_OK(optgpu_context_create(&shared_context, chosen));
     }
@@ -63,6 +70,15 @@ optgpu_context *test_context(void) {
 }
 
 bool test_device_is_gpu(void) { return strcmp(optgpu_context_device(test_context()), "cpu") != 0; }
+
+bool test_device_has_fp64(void) { return has_fp64(optgpu_context_device(test_context())); }
+
+void skip_without_fp64(void) {
+    if (!test_device_has_fp64()) {
+        mark_skipped("the device has no fp64");
+        abandon_test();
+    }
+}
 
 const char *scratch_folder(void) { return scratch; }
 

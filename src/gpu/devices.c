@@ -66,7 +66,7 @@ optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *aut
 device_ref optgpu_device_best(void) {
     device_ref best = CPU;
     int64_t most_units = 0;
-    for (int i = 0; i < COUNT_OF(backends); i++) {
+    for (int i = 0; i < COUNT_OF(backends) && !best.backend; i++) {
         for (int ordinal = 0, count = count_or_zero(backends[i]); ordinal < count; ordinal++) {
             device_description description;
             if (backends[i]->describe(ordinal, &description) == OPTGPU_OK &&

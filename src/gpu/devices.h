@@ -15,7 +15,8 @@ enum { DEVICE_ID_BYTES = 32 };
 /* Reads a device's name and checks that it exists. "auto" only sets *automatic, and starts no driver. */
 optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *automatic);
 
-/* The GPU with the most compute units, or the CPU. */
+/* The first back end's GPU with the most compute units, since those of different makers do not compare.
+ * Without a GPU, the CPU. */
 device_ref optgpu_device_best(void);
 
 device_ref optgpu_device_holding(const void *address);

@@ -6,6 +6,7 @@ static const char *output_of(const char *example, const char *argument, int want
 }
 
 TEST(the_first_fit_prints_the_readmes_answer) {
+    skip_without_fp64();
     const char *output = output_of("first_fit", NULL, 0);
     CHECK_CONTAINS(output, "b = 0.5015 +- 0.0083");
 }
@@ -29,6 +30,7 @@ TEST(the_nist_example_prints_its_table) {
     const char *folder = getenv("NIST_DIR");
     if (!folder || !*folder)
         SKIP("set NIST_DIR to the folder of NIST's .dat files");
+    skip_without_fp64();
     output = output_of("nist", folder, 0);
     CHECK_CONTAINS(output, "54 of 54 runs reach 8 digits");
 }

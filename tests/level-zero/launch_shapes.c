@@ -1,38 +1,59 @@
 /* Launches the fit kernel in each kind of shape, and ignores the results. Usage: launch_shapes f32|f64 */
 #include "check.h"
-#include "spot_data.h"
+#include "support/every_function.h"
 
+#include <stdbool.h>
 #include <string.h>
 
-int main(int argc, char **argv) {
-    /* A thread, part of a subgroup and a group for each fit; the large batches are staged. */
-    static const struct {
-        int64_t fits, threads_per_fit;
-        bool weighted;
-    } shapes[] = {{12000, 1, false}, {12000, 4, true}, {10, 8, false}, {1, 256, true}};
-    const optgpu_type type = argc > 1 && strcmp(argv[1], "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32;
-    spot_data spots;
-    if (!spot_data_simulate(&spots, type, 5, shapes[0].fits))
-        stop("out of memory");
-    optgpu_context *ctx = NULL;
-    optgpu_model *model = NULL;
-    optgpu_fit *fit = NULL;
-    check(optgpu_context_create(&ctx, "level-zero"));
-    check(optgpu_model_parse(&model, SPOT_FORMULA, SPOT_PARAMETER_NAMES));
-    check(optgpu_fit_create(&fit, ctx, model, type));
-    check(optgpu_fit_set_variable(fit, "x", spots.x, 0));
-    check(optgpu_fit_set_variable(fit, "y", spots.y, 0));
-    check(optgpu_fit_set_input(fit, OPTGPU_IN_OBSERVED, spots.pixels, spots.points));
-    size_t launched = 0;
-    for (; launched < sizeof shapes / sizeof *shapes; launched++) {
-        check(optgpu_fit_set_input(fit, OPTGPU_IN_SIGMA, shapes[launched].weighted ? spots.truth : NULL, 0));
-        check(optgpu_fit_set_int(fit, OPTGPU_THREADS_PER_FIT, shapes[launched].threads_per_fit));
-        check(optgpu_fit_run(fit, shapes[launched].fits, spots.points, spots.start));
+enum { POINTS = 64, STAGED_FITS = 4096, MOST_PARAMETERS = 64 };
+
+typedef struct {
+    const char *formula; /* in a, b and x */
+    int extra_parameters;
+    int fits;
+    int threads_per_fit;
+    bool weighted;
+} shape;
+
+static optgpu_model *model_for(const shape *wanted) {
+    char formula[4096], names[512];
+    char *formula_end = stpcpy(formula, wanted->formula), *names_end = stpcpy(names, "a,b");
+    for (int j = 0; j < wanted->extra_parameters; j++) {
+        formula_end += sprintf(formula_end, "+p%d*(x+%d)", j, j);
+        names_end += sprintf(names_end, ",p%d", j);
     }
-    printf("%zu shapes launched\n", launched);
+    optgpu_model *model = NULL;
+    check(optgpu_model_parse(&model, formula, names));
+    return model;
+}
+
+static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
+    static double data[STAGED_FITS * POINTS], parameters[STAGED_FITS * MOST_PARAMETERS];
+    optgpu_model *model = model_for(wanted);
+    optgpu_fit *fit = NULL;
+    check(optgpu_fit_create(&fit, ctx, model, type));
+    check(optgpu_fit_set_variable(fit, "x", data, 0));
+    check(optgpu_fit_set_input(fit, OPTGPU_IN_OBSERVED, data, POINTS));
+    check(optgpu_fit_set_input(fit, OPTGPU_IN_SIGMA, wanted->weighted ? data : NULL, 0));
+    check(optgpu_fit_set_int(fit, OPTGPU_THREADS_PER_FIT, wanted->threads_per_fit));
+    check(optgpu_fit_run(fit, wanted->fits, POINTS, parameters));
     optgpu_fit_destroy(fit);
     optgpu_model_destroy(model);
+}
+
+int main(int argc, char **argv) {
+    static const char decay[] = "a*exp(-b*x)";
+    static const shape shapes[] = {{decay, 1, STAGED_FITS, 1, false},          {decay, 0, STAGED_FITS, 4, true},
+                                   {decay, 0, STAGED_FITS, 64, false},         {decay, 0, 2, 256, true},
+                                   {EVERY_FUNCTION, 0, 10, 1, false},          {decay, 9, 10, 8, false},
+                                   {decay, MOST_PARAMETERS - 2, 10, 32, false}};
+    const optgpu_type type = argc > 1 && strcmp(argv[1], "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32;
+    optgpu_context *ctx = NULL;
+    check(optgpu_context_create(&ctx, "level-zero"));
+    size_t launched = 0;
+    while (launched < sizeof shapes / sizeof *shapes)
+        launch(ctx, type, &shapes[launched++]);
+    printf("%zu shapes launched\n", launched);
     optgpu_context_destroy(ctx);
-    spot_data_release(&spots);
     return 0;
 }

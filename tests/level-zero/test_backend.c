@@ -54,10 +54,11 @@ TEST(a_missing_compiler_and_a_failed_build_are_explained) {
 TEST(fp64_on_a_gpu_without_it_is_refused_or_goes_to_the_cpu) {
     if (!is_on_test_driver())
         SKIP(NEEDS_TEST_DRIVER);
+    test_context(); /* Later tests share it, so it must not be opened without fp64. */
     setenv("ZE_TEST_NO_FP64", "1", 1);
     const char *const devices[] = {"level-zero", "auto"};
     for (int i = 0; i < COUNT_OF(devices); i++) {
-        FOR_EACH_TYPE (type) {
+        for (optgpu_type type = OPTGPU_F64; type <= OPTGPU_F32; type++) {
             optgpu_context *ctx = NULL;
             REQUIRE_OK(optgpu_context_create(&ctx, devices[i]));
             batch b = batch_of_decays(ctx, type, 10, 20);
@@ -112,8 +113,7 @@ static const char *dry_run(const char *product, const char *path, const char *ar
                              VARIABLES("ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1", "OPTGPU_DEVICE=level-zero",
                                        "NEOReadDebugKeys=1", "SetCommandStreamReceiver=1",
                                        test_format("ProductFamilyOverride=%s", product),
-                                       "HardwareInfoOverride=8x4x16",
-                                       test_format("AUBDumpCaptureFileName=%s/dry.aub", scratch_folder())),
+                                       "HardwareInfoOverride=8x4x16", "AUBDumpCaptureFileName=/dev/null"),
                              wanted_status);
 }
 
@@ -122,12 +122,12 @@ TEST(intels_driver_accepts_the_kernels_for_dg2) {
         SKIP(NEEDS_TEST_DRIVER);
     CHECK_CONTAINS(dry_run("dg2", DEVICES, NULL, 0), "subgroups of 8, fp16 yes, fp64 no");
     CHECK_CONTAINS(dry_run("dg2", FIRST_FIT, NULL, 1), "has no fp64");
-    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "4 shapes launched");
+    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "7 shapes launched");
 }
 
 TEST(intels_driver_accepts_the_kernels_for_pvc) {
     if (!is_on_test_driver())
         SKIP(NEEDS_TEST_DRIVER);
     CHECK_CONTAINS(dry_run("pvc", DEVICES, NULL, 0), "subgroups of 16, fp16 yes, fp64 yes");
-    CHECK_CONTAINS(dry_run("pvc", "tests/level-zero/launch_shapes", "f64", 0), "4 shapes launched");
+    CHECK_CONTAINS(dry_run("pvc", "tests/level-zero/launch_shapes", "f64", 0), "7 shapes launched");
 }

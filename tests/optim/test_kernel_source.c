@@ -1,6 +1,7 @@
 /* The fit kernel compiles in every kind of shape. This needs NVRTC, but no GPU. */
 #include "optim/gpu/shape.h"
 #include "support/batch.h"
+#include "support/every_function.h"
 
 #ifdef HAVE_CUDA
 #include "gpu/cuda/compiler.h"
@@ -66,15 +67,11 @@ TEST(kernels_compile_in_every_shape) {
     char identity[COMPILER_IDENTITY_BYTES];
     if (optgpu_nvrtc_find(CUDA_VERSION / 1000, OLDEST_ARCHITECTURE, identity) != OPTGPU_OK)
         SKIP("it needs NVRTC");
-    const char *formula =
-        "u = a*x/b + 1e30*x*1e-30; where(u<1, exp(u)+expm1(u)+log(u)+log10(u)+log1p(u), sqrt(u)+u^b)"
-        "+ sin(u)*cos(u)*tan(u) + asin(u)*acos(u)*atan(u)*atan2(u,x) + sinh(u)*cosh(u)*tanh(u)"
-        "+ erf(u)*erfc(u) + min(abs(u), floor(x))*max(u==1, u!=2)";
     const launch launches[] = {{OPTGPU_F32, 1000000, 25, 1, true},   {OPTGPU_F64, 1000000, 169, 8, false},
                                {OPTGPU_F32, 1000, 2000, 128, false}, {OPTGPU_F64, 1, 1000000, 0, true},
                                {OPTGPU_F32, 5, 2, 1, false},         {OPTGPU_F64, 1000000, 2, 32, true}};
     for (int i = 0; i < COUNT_OF(launches); i++) {
-        const fit_kernel_source source = source_for(i < 2 ? formula : "a*exp(-b*x)", launches[i]);
+        const fit_kernel_source source = source_for(i < 2 ? EVERY_FUNCTION : "a*exp(-b*x)", launches[i]);
         kernel_binary binary = {0};
         REQUIRE_OK(optgpu_nvrtc_compile(i % 2 ? 90 : OLDEST_ARCHITECTURE, source.text, &binary));
         CHECK(binary.size > 4 && memcmp(binary.bytes, "\177ELF", 4) == 0);

@@ -28,6 +28,7 @@ static void check_certified_values(optgpu_fit *fit, const nist_problem *problem,
 TEST(all_54_nist_runs_reach_8_digits) {
     if (!nist_folder())
         SKIP(NO_NIST);
+    skip_without_fp64();
     for (int index = 0; index < NIST_PROBLEMS; index++) {
         nist_problem problem;
         optgpu_fit *fit = NULL;

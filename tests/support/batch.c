@@ -120,6 +120,8 @@ static void unmarshal(const batch *b, int k, const marshalled *array) {
 }
 
 optgpu_status batch_run(batch *b) {
+    if (b->type == OPTGPU_F64 && b->ctx == test_context())
+        skip_without_fp64();
     marshalled a[ARRAYS] = {{.original = b->x, .rows = b->shares_x ? 1 : b->fits, .columns = b->points},
                             {.original = b->y, .rows = b->fits, .columns = b->points},
                             {.original = b->sigma, .rows = b->shares_sigma ? 1 : b->fits, .columns = b->points},

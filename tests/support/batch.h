@@ -63,7 +63,8 @@ assessment batch_assess(const batch *b, int64_t index);
 /* A context on the CPU that the caller destroys. */
 optgpu_context *open_cpu(void);
 
-#define FOR_EACH_TYPE(type) for (optgpu_type type = OPTGPU_F64; (type) <= OPTGPU_F32; (type)++)
+#define FOR_EACH_TYPE(type) \
+    for (optgpu_type type = test_device_has_fp64() ? OPTGPU_F64 : OPTGPU_F32; (type) <= OPTGPU_F32; (type)++)
 #define BY_TYPE(type, fp64, fp32) ((type) == OPTGPU_F64 ? (fp64) : (fp32))
 
 #endif

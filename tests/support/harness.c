@@ -27,6 +27,8 @@ bool check_near(double got, double wanted, double distance, const char *what, co
 
 bool check_status(optgpu_status got, optgpu_status wanted, const char *message_part, const char *file,
                   int line) {
+    if (got == OPTGPU_UNSUPPORTED && wanted != got)
+        skip_without_fp64();
     const char *message = optgpu_last_error();
     return record(got == wanted && strstr(message, message_part), file, line,
                   "status %d with \"%s\", not %d with \"%s\"", (int)got, message, (int)wanted, message_part);

@@ -16,7 +16,7 @@ void mark_skipped(const char *reason);
 bool record(bool passed, const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Ends the running test, whose failure is already recorded. */
+/* Ends the running test, whose outcome is already recorded. */
 _Noreturn void abandon_test(void);
 
 #define TEST(name) \
@@ -52,9 +52,14 @@ void *test_memory(int64_t bytes);
 /* Text that lasts until the test ends. */
 char *test_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/* The context on $OPTGPU_DEVICE that most tests share. Without the variable it is on a GPU if there is one. */
+/* The context on $OPTGPU_DEVICE that most tests share. Without the variable it is on the best GPU if that can
+ * run them all. */
 optgpu_context *test_context(void);
 bool test_device_is_gpu(void);
+bool test_device_has_fp64(void);
+
+/* Ends the running test as skipped on such a device. */
+void skip_without_fp64(void);
 
 /* A folder that is removed when all tests have run. It is also $XDG_CACHE_HOME. */
 const char *scratch_folder(void);

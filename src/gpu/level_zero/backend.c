@@ -32,7 +32,9 @@ static optgpu_status find_compute_queues(level_zero_device *device) {
     for (uint32_t i = 0; i < count; i++)
         groups[i] =
             (ze_command_queue_group_properties_t){.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
-    TRY(CALL(zeDeviceGetCommandQueueGroupProperties(device->gpu->handle, &count, groups), "opening a device"));
+    TRY(optgpu_level_zero_check(
+        LIST_FROM(zeDeviceGetCommandQueueGroupProperties, count, groups, device->gpu->handle),
+        "opening a device"));
     for (device->queue_group = 0; device->queue_group < count; device->queue_group++)
         if (groups[device->queue_group].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
             return OPTGPU_OK;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define ASK(call) TRY(optgpu_level_zero_check(optgpu_level_zero.call, "describing a device"))
+#define ASK_FOR_LIST(...) TRY(optgpu_level_zero_check(LIST_FROM(__VA_ARGS__), "describing a device"))
 
 /* Intel's extension for XMX, which the loader's headers do not declare. */
 #define MATRIX_EXTENSION "ZE_intel_experimental_device_module_dp_properties"
@@ -35,7 +36,7 @@ static optgpu_status describe_hardware(const intel_gpu *gpu, device_description 
     uint32_t count = MOST_MEMORIES;
     for (uint32_t i = 0; i < count; i++)
         memories[i] = (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
-    ASK(zeDeviceGetMemoryProperties(gpu->handle, &count, memories));
+    ASK_FOR_LIST(zeDeviceGetMemoryProperties, count, memories, gpu->handle);
     for (uint32_t i = 0; i < count; i++)
         description->memory_bytes += (int64_t)memories[i].totalSize;
     return OPTGPU_OK;
@@ -57,8 +58,8 @@ static optgpu_status describe_groups(const intel_gpu *gpu, device_description *d
 
 static optgpu_status describe_types(const intel_gpu *gpu, device_description *description) {
     ze_driver_extension_properties_t extensions[MOST_EXTENSIONS];
-    uint32_t count = MOST_EXTENSIONS;
-    ASK(zeDriverGetExtensionProperties(gpu->driver, &count, extensions));
+    uint32_t count = 0;
+    ASK_FOR_LIST(zeDriverGetExtensionProperties, count, extensions, gpu->driver);
     matrix_properties matrix = {MATRIX_PROPERTIES_TYPE, NULL, 0};
     ze_device_module_properties_t module = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     for (uint32_t i = 0; i < count; i++)

@@ -35,8 +35,8 @@ optgpu_status optgpu_level_zero_check(ze_result_t result, const char *doing) {
 static optgpu_status add_gpus_of(ze_driver_handle_t driver) {
     ze_device_handle_t handles[MOST_GPUS];
     ze_context_handle_t context = NULL;
-    uint32_t count = MOST_GPUS;
-    TRY(optgpu_level_zero_check(ze->zeDeviceGet(driver, &count, handles), "listing devices"));
+    uint32_t count = 0;
+    TRY(optgpu_level_zero_check(LIST_FROM(zeDeviceGet, count, handles, driver), "listing devices"));
     for (uint32_t i = 0; i < count && gpu_count < MOST_GPUS; i++) {
         ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
         TRY(optgpu_level_zero_check(ze->zeDeviceGetProperties(handles[i], &properties), "describing a device"));
@@ -71,8 +71,12 @@ static optgpu_status discover(void) {
         TRY(optgpu_level_zero_check(ze->zeDriverGet(&count, NULL), "listing drivers"));
         count = count < MOST_DRIVERS ? count : MOST_DRIVERS;
         TRY(optgpu_level_zero_check(ze->zeDriverGet(&count, drivers), "listing drivers"));
+        /* One broken driver must not hide another's GPUs. */
+        bool any_failed = false;
         for (uint32_t i = 0; i < count; i++)
-            TRY(add_gpus_of(drivers[i]));
+            any_failed |= add_gpus_of(drivers[i]) != OPTGPU_OK;
+        if (any_failed && gpu_count == 0)
+            return OPTGPU_DEVICE_ERROR;
     }
     if (gpu_count == 0)
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE,

@@ -2,6 +2,7 @@
 #ifndef OPTGPU_GPU_LEVEL_ZERO_LOADER_H
 #define OPTGPU_GPU_LEVEL_ZERO_LOADER_H
 
+#include "core/sizes.h"
 #include "gpu/backend.h"
 #include "gpu/dynamic.h"
 
@@ -46,5 +47,12 @@ bool optgpu_level_zero_locate(const void *address, int *ordinal);
 
 /* Turns a result into a status, with a message that says what the library was `doing`. */
 optgpu_status optgpu_level_zero_check(ze_result_t result, const char *doing);
+
+/* Fills an array through a call that takes a count and a list, and leaves the number of entries in `count`.
+ * It asks for the number first, because older drivers do not lower a count that is too large. */
+#define LIST_FROM(function, count, array, ...) \
+    ((count) = 0, optgpu_level_zero.function(__VA_ARGS__, &(count), NULL), \
+     (count) = (uint32_t)smaller(count, COUNT_OF(array)), \
+     optgpu_level_zero.function(__VA_ARGS__, &(count), array))
 
 #endif

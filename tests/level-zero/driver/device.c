@@ -30,10 +30,12 @@ static ze_result_t init(ze_init_flags_t flags) {
     return runtime.queue ? OK : ZE_RESULT_ERROR_UNINITIALIZED;
 }
 
-/* Answers a query for a list that has one entry. Returns whether the caller has room for it. */
+/* Answers a query for a list that has one entry. Returns whether the caller has room for it. As with Intel's
+ * older drivers, a count that is too large is not corrected. */
 static bool give_one(uint32_t *count, const void *list) {
     const bool wanted = *count > 0 && list;
-    *count = 1;
+    if (*count == 0)
+        *count = 1;
     return wanted;
 }
 
