@@ -2,7 +2,8 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
-#include "gpu/bulk_copy.h"
+
+#include <string.h>
 
 enum { ARRAY_ALIGNMENT = 256, FEWEST_CHUNKS_TO_OVERLAP = 8 };
 
@@ -70,7 +71,7 @@ static void move_bytes(const pipeline_chunk *chunk, const pipeline_array *array,
         const int64_t bytes = smaller(run - begin % run, end - begin);
         char *theirs = array->base + (chunk->first + begin / run) * array->stride_bytes + begin % run;
         char *ours = chunk->pinned + array->offset + begin;
-        optgpu_bulk_copy(pack ? ours : theirs, pack ? theirs : ours, (size_t)bytes);
+        memcpy(pack ? ours : theirs, pack ? theirs : ours, (size_t)bytes);
         begin += bytes;
     }
 }
