@@ -53,8 +53,10 @@ int main(int argc, char **argv) {
                                          {OPTGPU_F64, 5, 4000000},
                                          {OPTGPU_F64, 13, 1000000},
                                          {OPTGPU_F32, 5, 1000}};
-    /* No folder can be made below a device file, so every first call really compiles. */
+    /* Every first call must really compile. No folder can be made below a device file, and NVRTC has a cache
+     * of its own. */
     setenv("XDG_CACHE_HOME", "/dev/null", 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
     optgpu_context *ctx = NULL;
     if (optgpu_context_create(&ctx, "cuda") != OPTGPU_OK) {
         printf("The GPU benchmark did not run: %s\n", optgpu_last_error());
