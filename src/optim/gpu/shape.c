@@ -36,7 +36,6 @@ static int choose_team(const fit_job *job, int64_t fits, const device_descriptio
     while (2 * team <= smaller(MOST_THREADS_PER_FIT, device->largest_group) &&
            job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
         const bool fills_device = fits * team >= device->compute_units * THREADS_TO_FILL_A_UNIT;
-
         const bool reads_well =
             stages ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD : team >= COALESCED_TEAM;
         if (fills_device && reads_well)
@@ -54,7 +53,6 @@ static kernel_shape unstaged_shape(const fit_job *job, const device_description 
         .weighted = job->weighted,
         .team = team,
         .group_threads = team > device->subgroup_size ? team : (int)smaller(USUAL_GROUP, device->largest_group),
-
         .point_unroll =
             (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, device->subgroup_size > 1 ? 5 : 1)};
 }
