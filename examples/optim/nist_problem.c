@@ -88,7 +88,9 @@ static bool read_line(const char *line, int number, nist_problem *problem, doubl
 bool nist_read(const char *folder, int index, nist_problem *problem) {
     *problem = (nist_problem){.name = models[index].name,
                               .formula = models[index].formula,
+                              .parameters = "b1,b2,b3,b4,b5,b6,b7,b8,b9",
                               .parameter_count = models[index].parameter_count};
+    problem->parameters[3 * problem->parameter_count - 1] = '\0';
     char path[PATH_MAX], line[256];
     snprintf(path, sizeof path, "%s/%s.dat", folder, problem->name);
     FILE *file = fopen(path, "r");
@@ -111,10 +113,8 @@ bool nist_read(const char *folder, int index, nist_problem *problem) {
 }
 
 optgpu_status nist_plan(optgpu_context *ctx, const nist_problem *problem, optgpu_fit **fit) {
-    char parameters[] = "b1,b2,b3,b4,b5,b6,b7,b8,b9";
-    parameters[3 * problem->parameter_count - 1] = '\0';
     optgpu_model *model = NULL;
-    optgpu_status status = optgpu_model_parse(&model, problem->formula, parameters);
+    optgpu_status status = optgpu_model_parse(&model, problem->formula, problem->parameters);
     if (status == OPTGPU_OK)
         status = optgpu_fit_create(fit, ctx, model, OPTGPU_F64);
     for (int k = 0; status == OPTGPU_OK && k < optgpu_model_variable_count(model); k++)

@@ -11,6 +11,7 @@ enum { NIST_PROBLEMS = 27, NIST_STARTS = 2, NIST_MOST_PARAMETERS = 9, NIST_MOST_
 typedef struct {
     const char *name;
     const char *formula;
+    char parameters[3 * NIST_MOST_PARAMETERS]; /* "b1,b2" and so on */
     int parameter_count;
     int points;
     double start[NIST_STARTS][NIST_MOST_PARAMETERS];

@@ -42,9 +42,7 @@ TEST(all_54_nist_runs_reach_8_digits) {
 
 /* Returns how many of 40 starts, each up to 10% from one of NIST's, reach the certified minimum. */
 static int fit_perturbed(const nist_problem *problem, optgpu_type type, uint64_t *seed) {
-    char names[] = "b1,b2,b3,b4,b5,b6,b7,b8,b9";
-    names[3 * problem->parameter_count - 1] = '\0';
-    batch b = batch_open(test_context(), type, problem->formula, names, 40, problem->points);
+    batch b = batch_open(test_context(), type, problem->formula, problem->parameters, 40, problem->points);
     for (int64_t index = 0; index < b.fits; index++) {
         memcpy(b.x + index * b.points, problem->predictors[0], (size_t)b.points * sizeof *b.x);
         memcpy(b.y + index * b.points, problem->response, (size_t)b.points * sizeof *b.y);

@@ -1,6 +1,7 @@
 #include "optim/gpu/shape.h"
 
 #include "core/error.h"
+#include "optim/iteration/packing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +49,7 @@ static int choose_team(const fit_job *job, int64_t fits, const device_descriptio
 
 static kernel_shape unstaged_shape(const fit_job *job, const device_description *device, int team) {
     const int n = job->model->parameter_count;
-    const int point_instructions = job->quick->count - job->quick->hoisted_count + (n + 1) * (n + 2) / 2;
+    const int point_instructions = job->quick->count - job->quick->hoisted_count + SYSTEM_SIZE(n);
     return (kernel_shape){
         .weighted = job->weighted,
         .team = team,
@@ -76,7 +77,7 @@ static bool stage(const fit_job *job, const device_description *device, kernel_s
     shape->staged_reals = (int)reals;
     /* The team's scratch and the alignment of each array need room too. */
     const int n = job->model->parameter_count;
-    const int scratch = shape->team > device->subgroup_size ? (n + 1) * (n + 2) / 2 : 0;
+    const int scratch = shape->team > device->subgroup_size ? SYSTEM_SIZE(n) : 0;
     return (reals + scratch + 16) * type_bytes(job->type) <=
            smaller(MOST_LOCAL_BYTES, device->local_memory_bytes);
 }

@@ -9,8 +9,7 @@
 #ifndef OPTGPU_OPTIM_ITERATION_SYSTEM_H
 #define OPTGPU_OPTIM_ITERATION_SYSTEM_H
 
-#define AT(row, column) ((column) * ((column) + 1) / 2 + (row))
-#define SYSTEM_SIZE(n) AT(0, (n) + 1)
+#include "optim/iteration/packing.h"
 
 /* A sum of squares below this may have lost terms to underflow. */
 #define SMALLEST_SUM BY_PRECISION(1e-260, 1e-30)
