@@ -2,6 +2,8 @@
 #ifndef OPTGPU_H
 #define OPTGPU_H
 
+#define OPTGPU_VERSION "0.1.0"
+
 #include "optgpu/context.h"
 #include "optgpu/device.h"
 #include "optgpu/fit.h"

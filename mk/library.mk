@@ -23,7 +23,7 @@ VECTOR_FLAGS := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
 PLAIN_SOURCES := $(filter-out %.variant.c $(LEFT_OUT),$(ALL_SOURCES))
-KERNEL_FILES := src/core/real.h src/model/operations.h $(wildcard src/gpu/*/prelude.h) \
+KERNEL_FILES := src/core/real.h src/model/operations.h src/model/table.h $(wildcard src/gpu/*/prelude.h) \
                 $(sort $(wildcard src/optim/iteration/*.h src/optim/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 

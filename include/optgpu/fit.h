@@ -12,27 +12,58 @@ extern "C" {
 /* A plan: set up once, run often. */
 typedef struct optgpu_fit optgpu_fit;
 
-/* `points` reals for each fit. */
+/* The elements are those of each fit, with n parameters. */
 typedef enum optgpu_input {
-    OPTGPU_IN_OBSERVED = 0, /* required */
-    OPTGPU_IN_SIGMA = 1     /* absolute standard deviations of the observations */
+    OPTGPU_IN_OBSERVED = 0, /* `points` reals; required */
+    OPTGPU_IN_SIGMA = 1,    /* `points` reals: absolute standard deviations of the observations */
+    OPTGPU_IN_LOWER = 2,    /* n reals: inclusive bounds; -infinity is none */
+    OPTGPU_IN_UPPER = 3,    /* n reals; +infinity is none */
+    OPTGPU_IN_FIXED = 4,    /* n int32_t: nonzero holds a parameter at its start */
+    /* fits + 1 int64_t in all, whatever the stride. Fit i owns the elements from offsets[i] up to
+     * offsets[i + 1] of each per-point array whose stride is not 0, and `points` is the longest fit. */
+    OPTGPU_IN_OFFSETS = 5
 } optgpu_input;
 
 typedef enum optgpu_output {
-    OPTGPU_OUT_STATE = 0,      /* one int32_t for each fit: an optgpu_fit_state */
-    OPTGPU_OUT_ITERATIONS = 1, /* one int32_t: the steps tried, rejected ones included */
-    OPTGPU_OUT_RANK = 2,       /* one int32_t: below the parameter count if the data leave some open */
-    OPTGPU_OUT_COST = 3,       /* one real: the sum of squared (model - observed) / sigma */
-    OPTGPU_OUT_STDERR = 4      /* one real for each parameter; NaN where it cannot be estimated */
+    OPTGPU_OUT_STATE = 0,           /* one int32_t: an optgpu_fit_state */
+    OPTGPU_OUT_ITERATIONS = 1,      /* one int32_t: the steps tried, rejected ones included */
+    OPTGPU_OUT_RANK = 2,            /* one int32_t: the parameters not fixed, less the directions left open */
+    OPTGPU_OUT_COST = 3,            /* one real: the sum of squares or of losses, or the Poisson deviance */
+    OPTGPU_OUT_STDERR = 4,          /* n reals: 0 if fixed, NaN where the parameter's state gives a reason */
+    OPTGPU_OUT_COVARIANCE = 5,      /* n * n reals, with 0 and NaN in the same rows and columns */
+    OPTGPU_OUT_RESIDUALS = 6,       /* `points` reals: (model - observed) / sigma */
+    OPTGPU_OUT_PARAMETER_STATE = 7, /* n int32_t: each an optgpu_parameter_state */
+    OPTGPU_OUT_FREEDOM = 8          /* one int64_t: the points used, less the directions that they determine */
 } optgpu_output;
 
 typedef enum optgpu_fit_state {
     OPTGPU_STATE_CONVERGED = 0,
     OPTGPU_STATE_ITERATION_LIMIT = 1,
-    OPTGPU_STATE_STALLED = 2,     /* no step lowers the cost, yet nothing shows that this is a minimum */
-    OPTGPU_STATE_NOT_FINITE = 3,  /* the model or a derivative is infinite or NaN at the start */
-    OPTGPU_STATE_INVALID_DATA = 4 /* a datum or start value is not finite, or a sigma is not positive */
+    OPTGPU_STATE_STALLED = 2,      /* no step lowers the cost, yet nothing shows that this is a minimum */
+    OPTGPU_STATE_NOT_FINITE = 3,   /* the model, a derivative or the loss is infinite or NaN at the start */
+    OPTGPU_STATE_INVALID_DATA = 4, /* a bad datum, sigma, bound or start value, or too few points */
+    OPTGPU_STATE_CANCELLED = 5,    /* by the progress callback; the parameters are the best so far */
+    OPTGPU_STATE_NOT_BEGUN = 6     /* the run was cancelled before this fit */
 } optgpu_fit_state;
+
+/* Whether a parameter has a standard error, and if not, why. */
+typedef enum optgpu_parameter_state {
+    OPTGPU_PARAMETER_ESTIMATED = 0,
+    OPTGPU_PARAMETER_FIXED = 1,        /* by OPTGPU_IN_FIXED, or by equal bounds */
+    OPTGPU_PARAMETER_AT_BOUND = 2,     /* the data push it against a bound */
+    OPTGPU_PARAMETER_UNDETERMINED = 3, /* other values fit equally well */
+    OPTGPU_PARAMETER_NO_FREEDOM = 4,   /* no sigma is given, and no points are left to estimate one */
+    OPTGPU_PARAMETER_NOT_FITTED = 5    /* the fit's state is not finite, invalid data or not begun */
+} optgpu_parameter_state;
+
+/* With r = (model - observed) / sigma, a robust loss of scale C is C^2 rho(z) at z = (r / C)^2. */
+typedef enum optgpu_loss {
+    OPTGPU_LOSS_SQUARES = 0, /* r^2 */
+    OPTGPU_LOSS_HUBER = 1,   /* rho is z up to 1, then 2 sqrt(z) - 1 */
+    OPTGPU_LOSS_CAUCHY = 2,  /* log(1 + z) */
+    OPTGPU_LOSS_SOFT_L1 = 3, /* 2 (sqrt(1 + z) - 1) */
+    OPTGPU_LOSS_POISSON = 4  /* the deviance of observed counts; it takes no sigma */
+} optgpu_loss;
 
 typedef enum optgpu_method { OPTGPU_LEVENBERG_MARQUARDT = 0, OPTGPU_GAUSS_NEWTON = 1 } optgpu_method;
 
@@ -49,8 +80,19 @@ typedef enum optgpu_option {
     /* int: GPU threads that share one fit, a power of two up to 256. Default 0: chosen from the sizes. */
     OPTGPU_THREADS_PER_FIT = 4,
     /* int: the most host threads to use. Default 0: OpenMP's setting. */
-    OPTGPU_CPU_THREADS = 5
+    OPTGPU_CPU_THREADS = 5,
+    /* int: an optgpu_loss. Default squares. */
+    OPTGPU_LOSS = 6,
+    /* real: the size of r from which a robust loss distrusts a point. Default 1. */
+    OPTGPU_LOSS_SCALE = 7,
+    /* int: 1 leaves out each point that has a NaN in any array. Default 0: such a point is invalid data. */
+    OPTGPU_SKIP_MISSING = 8
 } optgpu_option;
+
+/* Called on the thread that runs the plan, after each chunk of a batch and each iteration of a single or a
+ * long fit. `iterations` and `cost` describe the first unfinished fit; after a chunk they are 0 and NaN.
+ * A nonzero result cancels the run. The callback must not use the plan or its context. */
+typedef int (*optgpu_progress_fn)(void *user, int64_t fits_done, int64_t fits, int64_t iterations, double cost);
 
 /* The one-call fit of y = formula(x). `values` holds the start, then the answer.
  * `sigma` and `errors` may be NULL. */
@@ -68,6 +110,12 @@ optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const v
 optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride);
 optgpu_status optgpu_fit_set_output(optgpu_fit *fit, optgpu_output which, void *values);
 
+/* Binds the `length` reals that the formula reads as name[i]. All fits share them. */
+optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void *values, int64_t length);
+
+/* NULL removes the callback. */
+optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progress, void *user);
+
 optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value);
 optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value);
 
@@ -75,11 +123,20 @@ optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double val
  * any fit did not converge; optgpu_last_error_index() is then the first such fit. */
 optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters);
 
+/* Writes the model's values at the given parameters, `points` for each fit, and fits nothing. Of the plan's
+ * arrays it uses the variables, the tables and the offsets. A model without parameters takes NULL for them. */
+optgpu_status optgpu_fit_evaluate(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
+                                  void *values);
+
 /* NULL is ignored. */
 void optgpu_fit_destroy(optgpu_fit *fit);
 
-/* "converged", "iteration limit", "stalled", "not finite", "invalid data" or "unknown". */
+/* "converged", "iteration limit", "stalled", "not finite", "invalid data", "cancelled", "not begun" or
+ * "unknown". */
 const char *optgpu_fit_state_name(int32_t state);
+
+/* "estimated", "fixed", "at a bound", "undetermined", "no degrees of freedom", "not fitted" or "unknown". */
+const char *optgpu_parameter_state_name(int32_t state);
 
 #ifdef __cplusplus
 }

@@ -22,9 +22,10 @@
 #define GLOBAL
 
 /* The host learns sizes at run time, so such a member points into a workspace. */
-#define REALS(name, count) real *restrict name
+#define ARRAY(type, name, count) type *restrict name
 
 INLINE real quick_exp(real x) { return exp(x); }
+INLINE real quick_log(real x) { return log(x); }
 INLINE real quick_sqrt(real x) { return sqrt(x); }
 INLINE real quick_reciprocal(real x) { return 1 / x; }
 

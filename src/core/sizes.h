@@ -15,6 +15,16 @@ static inline int64_t clamped(int64_t value, int64_t low, int64_t high) {
 }
 static inline int64_t divide_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 static inline int64_t round_up(int64_t value, int64_t unit) { return divide_up(value, unit) * unit; }
+/* The last of `count` ascending values that is at most `limit`, or 0 if none is. */
+static inline int64_t last_at_most(const int64_t *values, int64_t count, int64_t limit) {
+    int64_t low = 0;
+    while (count - low > 1) {
+        const int64_t middle = low + (count - low) / 2;
+        *(values[middle] <= limit ? &low : &count) = middle;
+    }
+    return low;
+}
+
 static inline int64_t type_bytes(optgpu_type type) { return type == OPTGPU_F64 ? 8 : 4; }
 
 #endif

@@ -18,49 +18,82 @@ int64_t optgpu_device_stride_bytes(const pipeline_array *array) {
     return array->on_device || array->stride_bytes == 0 ? array->stride_bytes : array->item_bytes;
 }
 
-static int64_t packed_bytes(const pipeline_array *array, int64_t items) {
-    return array->item_bytes * (array->stride_bytes == 0 ? 1 : items);
+static int64_t packed_bytes(const pipeline_array *array, int64_t items, int64_t elements) {
+    return array->item_bytes * (array->ragged              ? elements
+                                : array->stride_bytes == 0 ? 1
+                                                           : items) +
+           array->extra_bytes;
 }
 
-static int64_t choose_items_per_chunk(const pipeline *p) {
+static int64_t elements_of(const pipeline *p, int64_t first, int64_t count) {
+    return p->offsets ? p->offsets[first + count] - p->offsets[first] : 0;
+}
+
+static int64_t choose_items_per_chunk(const pipeline *p, int64_t mean_elements) {
     int64_t item_bytes = 0, fixed_bytes = p->control_bytes + (int64_t)(p->array_count + 1) * ARRAY_ALIGNMENT;
-    for (int k = 0; k < p->array_count; k++)
-        if (is_staged(&p->arrays[k]))
-            *(p->arrays[k].stride_bytes != 0 ? &item_bytes : &fixed_bytes) += p->arrays[k].item_bytes;
+    for (const pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
+        if (is_staged(array)) {
+            fixed_bytes += packed_bytes(array, 0, 0);
+            item_bytes += packed_bytes(array, 1, mean_elements) - packed_bytes(array, 0, 0);
+        }
+    }
     int64_t most = smaller(p->items, p->most_items_per_chunk);
     if (item_bytes == 0)
         return most;
     most = smaller(most, (p->session->description.largest_allocation - fixed_bytes) / item_bytes);
     const int64_t overlapping = clamped(divide_up(p->items, FEWEST_CHUNKS_TO_OVERLAP),
                                         SMALLEST_CHUNK_BYTES / item_bytes, USUAL_CHUNK_BYTES / item_bytes);
-    const int64_t occupying = smaller(p->fewest_items_per_chunk, LARGEST_CHUNK_BYTES / item_bytes);
-    return clamped(larger(overlapping, occupying), 1, most);
+    /* What all items share travels with each chunk, and should be a small part of it. */
+    const int64_t worthwhile = larger(p->fewest_items_per_chunk, 4 * fixed_bytes / item_bytes);
+    const int64_t room = larger(LARGEST_CHUNK_BYTES - fixed_bytes, fixed_bytes);
+    return clamped(larger(overlapping, smaller(worthwhile, room / item_bytes)), 1, most);
+}
+
+/* There is room for the longest item, and for a whole chunk of items of the mean length. */
+static void size_chunks(pipeline *p) {
+    const int64_t elements = elements_of(p, 0, p->items), mean_elements = divide_up(elements, p->items);
+    p->items_per_chunk = choose_items_per_chunk(p, mean_elements);
+    p->elements_per_chunk = smaller(p->items_per_chunk * mean_elements, elements);
+    for (int64_t item = 0; p->elements_per_chunk < elements && item < p->items; item++)
+        p->elements_per_chunk = larger(p->elements_per_chunk, elements_of(p, item, 1));
+}
+
+static int64_t items_of_chunk(const pipeline *p, int64_t first) {
+    const int64_t most = smaller(p->items_per_chunk, p->items - first);
+    return p->offsets ? last_at_most(p->offsets + first, most + 1, p->offsets[first] + p->elements_per_chunk)
+                      : most;
 }
 
 static int64_t place_arrays(pipeline *p, array_flow flow, int64_t offset) {
     for (pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
         if (is_staged(array) && array->flow == flow) {
             array->offset = offset;
-            offset += round_up(packed_bytes(array, p->items_per_chunk), ARRAY_ALIGNMENT);
+            offset += round_up(packed_bytes(array, p->items_per_chunk, p->elements_per_chunk), ARRAY_ALIGNMENT);
         }
     }
     return offset;
 }
 
 void optgpu_pipeline_plan(pipeline *p) {
-    p->items_per_chunk = choose_items_per_chunk(p);
+    size_chunks(p);
     p->control_offset = place_arrays(p, FLOW_IN, 0);
     p->upload_bytes =
         place_arrays(p, FLOW_BOTH, p->control_offset + round_up(p->control_bytes, ARRAY_ALIGNMENT));
     p->buffer_bytes = place_arrays(p, FLOW_OUT, p->upload_bytes);
 }
 
-char *optgpu_chunk_address(const pipeline_chunk *chunk, int array) {
+static int64_t bytes_before(const pipeline_chunk *chunk, const pipeline_array *array) {
+    return array->ragged ? chunk->owner->offsets[chunk->first] * array->item_bytes
+                         : chunk->first * array->stride_bytes;
+}
+
+int64_t optgpu_chunk_address(const pipeline_chunk *chunk, int array) {
     const pipeline_array *wanted = &chunk->owner->arrays[array];
     if (!wanted->base)
-        return NULL;
-    return wanted->on_device ? wanted->base + chunk->first * wanted->stride_bytes
-                             : chunk->device + wanted->offset;
+        return 0;
+    const char *first =
+        wanted->on_device ? wanted->base + bytes_before(chunk, wanted) : chunk->device + wanted->offset;
+    return (int64_t)(intptr_t)first - (wanted->ragged ? bytes_before(chunk, wanted) : 0);
 }
 
 /* Moves the packed bytes [begin, end) of an array between the caller's memory and the pinned buffer. */
@@ -69,7 +102,8 @@ static void move_bytes(const pipeline_chunk *chunk, const pipeline_array *array,
     const int64_t run = array->stride_bytes == array->item_bytes ? end : array->item_bytes;
     while (begin < end) {
         const int64_t bytes = smaller(run - begin % run, end - begin);
-        char *theirs = array->base + (chunk->first + begin / run) * array->stride_bytes + begin % run;
+        char *theirs =
+            array->base + bytes_before(chunk, array) + begin / run * array->stride_bytes + begin % run;
         char *ours = chunk->pinned + array->offset + begin;
         memcpy(pack ? ours : theirs, pack ? theirs : ours, (size_t)bytes);
         begin += bytes;
@@ -81,7 +115,7 @@ static void move_share(const pipeline_chunk *chunk, bool pack, int share, int sh
     for (const pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
         if (!is_staged(array) || array->flow == (pack ? FLOW_OUT : FLOW_IN))
             continue;
-        const int64_t bytes = packed_bytes(array, chunk->count);
+        const int64_t bytes = packed_bytes(array, chunk->count, elements_of(p, chunk->first, chunk->count));
         const int64_t each = round_up(divide_up(bytes, shares), ARRAY_ALIGNMENT);
         move_bytes(chunk, array, pack, share * each, smaller((share + 1) * each, bytes));
     }
@@ -133,26 +167,29 @@ static optgpu_status send_chunk(const pipeline_chunk *chunk) {
 static optgpu_status receive_chunk(pipeline_chunk *chunk) {
     const pipeline *p = chunk->owner;
     TRY(p->session->backend->synchronize(p->session->device, chunk->stream));
-    if (p->collect(p->user, chunk, chunk->pinned + p->control_offset))
+    if (!p->collect || p->collect(p->user, chunk, chunk->pinned + p->control_offset))
         move_chunk(chunk, false);
     chunk->count = 0;
     return OPTGPU_OK;
 }
 
 static optgpu_status run_chunks(const pipeline *p, pipeline_chunk *chunks) {
-    const int64_t count = divide_up(p->items, p->items_per_chunk);
-    const int slots = (int)smaller(count, TRANSFER_SLOTS);
+    const int slots = (int)smaller(divide_up(p->items, p->items_per_chunk), TRANSFER_SLOTS);
     for (int i = 0; i < slots; i++)
         TRY(open_slot(p, &p->session->slots[i], &chunks[i]));
-    for (int64_t turn = 0; turn < count + slots; turn++) {
+    int64_t sent = 0;
+    for (int64_t turn = 0, idle_turns = 0; idle_turns < slots; turn++) {
         pipeline_chunk *chunk = &chunks[turn % slots];
         if (chunk->count > 0)
             TRY(receive_chunk(chunk));
-        if (turn < count) {
-            chunk->first = turn * p->items_per_chunk;
-            chunk->count = smaller(p->items_per_chunk, p->items - chunk->first);
-            TRY(send_chunk(chunk));
+        if (sent == p->items || (p->stopped && *p->stopped)) {
+            idle_turns++;
+            continue;
         }
+        chunk->first = sent;
+        chunk->count = items_of_chunk(p, sent);
+        sent += chunk->count;
+        TRY(send_chunk(chunk));
     }
     return OPTGPU_OK;
 }

@@ -32,7 +32,7 @@ static bool often_meets_infinity(const graph *g) {
 static bool has_jumps(const graph *g) {
     return uses_operation(g, OP_FLOOR, false) || uses_operation(g, OP_LESS, false) ||
            uses_operation(g, OP_LESS_EQUAL, false) || uses_operation(g, OP_EQUAL, false) ||
-           uses_operation(g, OP_NOT_EQUAL, false);
+           uses_operation(g, OP_NOT_EQUAL, false) || uses_operation(g, OP_TABLE, false);
 }
 
 /* Moves a per-point negation onto the hoisted operand. */
@@ -68,6 +68,8 @@ static bool copy_formula(const optgpu_model *model, bool quicken, graph *g, node
             copies[id] = optgpu_graph_constant(g, node->constant);
         else if (node->op == OP_PARAMETER || node->op == OP_INPUT)
             copies[id] = optgpu_graph_leaf(g, node->op, node->index);
+        else if (node->op == OP_TABLE)
+            copies[id] = optgpu_graph_look_up(g, node->index, in[0]);
         else if (quicken)
             copies[id] = quick_operation(g, node->op, in);
         else
@@ -265,6 +267,11 @@ bool optgpu_derive(const optgpu_model *model, derivative_form form, bool weighte
     if (weighted)
         *residual =
             graph_binary(g, OP_MULTIPLY, *residual, optgpu_graph_leaf(g, OP_INPUT, model->variable_count + 1));
+
+    for (int j = 0; j < model->parameter_count; j++)
+        columns[j] = NOTHING;
+    if (form == FORM_VALUE)
+        return !g->out_of_memory;
 
     const bool guarded = form == FORM_CAREFUL || often_meets_infinity(g);
     const sweep s = {g, form, guarded ? OP_CHAIN : OP_MULTIPLY, calloc((size_t)g->count, sizeof(factored))};

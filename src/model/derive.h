@@ -9,7 +9,9 @@ typedef enum {
      * point loop. Where that over- or underflows, the sums show it and the careful form takes over. */
     FORM_QUICK,
     /* Evaluates the formula as written, with 0 * infinity = 0 throughout the chain rule. */
-    FORM_CAREFUL
+    FORM_CAREFUL,
+    /* The residual as written, and zeros for its derivatives. */
+    FORM_VALUE
 } derivative_form;
 
 /* A derivative is factor * part, and the factor is the same at every point. */

@@ -38,6 +38,12 @@ static void emit_instructions(const program *p, int begin, int end, FILE *out) {
             fprintf(out, " = parameters[%d];\n", current->index);
             continue;
         }
+        if (current->op == OP_TABLE) {
+            fprintf(out, " = look_up(tables[%d], ", current->index);
+            emit_value(p, current->operands[0], out);
+            fputs(");\n", out);
+            continue;
+        }
         const opcode_info *info = optgpu_opcode_info(current->op);
         fprintf(out, " = apply_%s(", info->identifier);
         for (int k = 0; k < MAX_OPERANDS; k++) {
@@ -60,11 +66,16 @@ static void emit_outputs(const program *p, const char *array, const int32_t *pos
 
 void optgpu_program_emit(const program *p, const char *name, FILE *out) {
     fprintf(out, "typedef struct { real v[%d]; } %s_terms;\n", p->hoisted_count, name);
-    fprintf(out, "INLINE void %s_hoist(const real *parameters, %s_terms *terms, real *factors) {\n", name,
-            name);
+    fprintf(out,
+            "INLINE void %s_hoist(const model_table *tables, const real *parameters, %s_terms *terms, real "
+            "*factors) {\n",
+            name, name);
     emit_instructions(p, 0, p->hoisted_count, out);
     emit_outputs(p, "factors", p->factors, p->parameter_count, out);
-    fprintf(out, "}\nINLINE void %s_row(const %s_terms *terms, const real *inputs, real *row) {\n", name, name);
+    fprintf(out,
+            "}\nINLINE void %s_row(const model_table *tables, const %s_terms *terms, const real *inputs, real "
+            "*row) {\n",
+            name, name);
     emit_instructions(p, p->hoisted_count, p->count, out);
     emit_outputs(p, "row", p->row, p->parameter_count + 1, out);
     fputs("}\n", out);

@@ -84,6 +84,14 @@ node_id optgpu_graph_leaf(graph *g, opcode op, int32_t index) {
                                   .uses_parameters = op == OP_PARAMETER});
 }
 
+node_id optgpu_graph_look_up(graph *g, int32_t table, node_id position) {
+    return intern(g, (graph_node){.op = OP_TABLE,
+                                  .operands = {position},
+                                  .index = table,
+                                  .varies_by_point = g->nodes[position].varies_by_point,
+                                  .uses_parameters = g->nodes[position].uses_parameters});
+}
+
 static node_id whole_power(graph *g, node_id base, int exponent) {
     if (exponent < 0)
         return graph_binary(g, OP_DIVIDE, NODE_ONE, whole_power(g, base, -exponent));

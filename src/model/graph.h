@@ -16,7 +16,7 @@ typedef struct {
     opcode op;
     node_id operands[MAX_OPERANDS];
     double constant;
-    int32_t index; /* of a parameter or an input */
+    int32_t index; /* of a parameter, an input or a table */
     bool varies_by_point;
     bool uses_parameters;
 } graph_node;
@@ -34,6 +34,7 @@ void optgpu_graph_release(graph *g);
 
 node_id optgpu_graph_constant(graph *g, double value);
 node_id optgpu_graph_leaf(graph *g, opcode op, int32_t index);
+node_id optgpu_graph_look_up(graph *g, int32_t table, node_id position);
 
 /* Folds constants and drops neutral operands. The result is undefined wherever the operation was. */
 node_id optgpu_graph_apply(graph *g, opcode op, node_id a, node_id b, node_id c);

@@ -27,8 +27,8 @@ static size_t number_length(const char *text) {
 }
 
 token optgpu_token_at(const char *text) {
-    static const char *const symbols[] = {"**", "<=", ">=", "==", "!=", "+", "-", "*", "/",
-                                          "^",  "<",  ">",  "=",  "(",  ")", ",", ";"};
+    static const char *const symbols[] = {"**", "<=", ">=", "==", "!=", "+", "-", "*", "/", "^",
+                                          "<",  ">",  "=",  "(",  ")",  ",", ";", "[", "]"};
     text += strspn(text, " \t\r\n");
     if (*text == '\0')
         return (token){TOKEN_END, text, 0};

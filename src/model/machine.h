@@ -5,6 +5,7 @@
 
 #include "core/host_prelude.h"
 #include "model/program.h"
+#include "model/table.h"
 
 #include <stddef.h>
 
@@ -19,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const program *code;
+    const model_table *tables;
     real *storage;
     tile_view *views; /* one for each instruction */
 } machine;
@@ -28,7 +30,7 @@ typedef struct {
 #define machine_hoist VARIANT(optgpu_machine_hoist)
 #define machine_run VARIANT(optgpu_machine_run)
 
-bool machine_init(machine *m, const program *code);
+bool machine_init(machine *m, const program *code, const model_table *tables);
 void machine_release(machine *m);
 
 /* `parameters` holds LANES values for each parameter. */

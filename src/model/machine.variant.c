@@ -14,9 +14,9 @@ static real *storage_of(const machine *m, int position) {
     return m->storage + (ptrdiff_t)code->hoisted_count * LANES + (ptrdiff_t)code->code[position].slot * TILE;
 }
 
-bool machine_init(machine *m, const program *code) {
+bool machine_init(machine *m, const program *code, const model_table *tables) {
     const size_t rows = (size_t)code->hoisted_count + (size_t)code->slot_count * TILE_ROWS;
-    *m = (machine){code, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES),
+    *m = (machine){code, tables, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES),
                    calloc((size_t)code->count, sizeof *m->views)};
     if (!m->storage || !m->views)
         return false;
@@ -54,6 +54,12 @@ static void execute(const machine *m, int position, int rows) {
 
     switch (current->op) {
         OPERATIONS(EXECUTE)
+    case OP_TABLE:
+        for (const model_table table = m->tables[current->index]; out < end; out += LANES, a.values += a.step)
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                out[lane] = look_up(table, a.values[lane]);
+        break;
     default:
         break;
     }

@@ -64,6 +64,7 @@ void optgpu_model_destroy(optgpu_model *model) {
         return;
     optgpu_graph_release(&model->expression);
     free(model->names);
+    free(model->table_names);
     free(model->name_storage);
     free(model);
 }
@@ -72,6 +73,8 @@ int64_t optgpu_model_parameter_count(const optgpu_model *model) { return model ?
 
 int64_t optgpu_model_variable_count(const optgpu_model *model) { return model ? model->variable_count : 0; }
 
+int64_t optgpu_model_table_count(const optgpu_model *model) { return model ? model->table_count : 0; }
+
 const char *optgpu_model_parameter_name(const optgpu_model *model, int64_t index) {
     return model && index >= 0 && index < model->parameter_count ? model->names[index] : NULL;
 }
@@ -79,4 +82,8 @@ const char *optgpu_model_parameter_name(const optgpu_model *model, int64_t index
 const char *optgpu_model_variable_name(const optgpu_model *model, int64_t index) {
     return model && index >= 0 && index < model->variable_count ? model->names[model->parameter_count + index]
                                                                 : NULL;
+}
+
+const char *optgpu_model_table_name(const optgpu_model *model, int64_t index) {
+    return model && index >= 0 && index < model->table_count ? model->table_names[index] : NULL;
 }

@@ -13,7 +13,9 @@ struct optgpu_model {
     node_id result;
     int parameter_count;
     int variable_count;
+    int table_count;
     const char **names; /* the parameters, then the variables */
+    const char **table_names;
     char *name_storage;
 };
 

@@ -11,6 +11,7 @@ const opcode_info *optgpu_opcode_info(opcode op) {
         {"CONSTANT", "", 0},
         {"PARAMETER", "", 0},
         {"INPUT", "", 0},
+        {"TABLE", "", 1},
         OPERATIONS(INFO)
     };
     return &table[op];

@@ -5,7 +5,7 @@
 #include "model/operations.h"
 
 #define OPCODE_ENUMERATOR(id, name, arity, value) OP_##id,
-typedef enum { OP_CONSTANT, OP_PARAMETER, OP_INPUT, OPERATIONS(OPCODE_ENUMERATOR) OP_COUNT } opcode;
+typedef enum { OP_CONSTANT, OP_PARAMETER, OP_INPUT, OP_TABLE, OPERATIONS(OPCODE_ENUMERATOR) OP_COUNT } opcode;
 
 enum { MAX_OPERANDS = 3 };
 
@@ -17,7 +17,7 @@ typedef struct {
 
 const opcode_info *optgpu_opcode_info(opcode op);
 
-/* Applies an operation that has operands, in fp64. */
+/* Applies one of the OPERATIONS, in fp64. */
 double optgpu_opcode_apply(opcode op, const double operands[MAX_OPERANDS]);
 
 #endif

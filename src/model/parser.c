@@ -5,7 +5,8 @@
  *   sum        = product { ( "+" | "-" ) product }
  *   product    = signed { ( "*" | "/" ) signed }
  *   signed     = ( "+" | "-" ) signed | atom [ ( "^" | "**" ) signed ]
- *   atom       = number | name | name "(" comparison { "," comparison } ")" | "(" comparison ")"
+ *   atom       = number | name | name "(" comparison { "," comparison } ")" | name "[" comparison "]"
+ *              | "(" comparison ")"
  */
 #include "core/error.h"
 #include "core/sizes.h"
@@ -24,8 +25,10 @@ enum { LONGEST_QUOTE = 60 };
 /* The arguments of a "%.*s" that quotes a token. */
 #define QUOTED(t) (int)smaller((t).length, LONGEST_QUOTE), (t).text
 
+static const char TABLE_ROLE[] = "a table";
+
 typedef struct {
-    node_id node;
+    node_id node; /* or a table's index */
     const char *role;
 } symbol;
 
@@ -134,11 +137,13 @@ static optgpu_status add_leaf(parser *p, token name, opcode op, node_id *leaf) {
 
 static optgpu_status parse_comparison(parser *p, node_id *result);
 
-static optgpu_status close_parenthesis(parser *p, token opening) {
-    if (accept(p, ")"))
+static optgpu_status close_bracket(parser *p, token opening) {
+    const char *closing = *opening.text == '(' ? ")" : "]";
+    if (accept(p, closing))
         return OPTGPU_OK;
     char wanted[96];
-    snprintf(wanted, sizeof wanted, "an operator or the ')' for the '(' in column %d", column_of(p, opening));
+    snprintf(wanted, sizeof wanted, "an operator or the '%s' for the '%c' in column %d", closing, *opening.text,
+             column_of(p, opening));
     return expected(p, wanted);
 }
 
@@ -152,7 +157,7 @@ static optgpu_status parse_call(parser *p, token name, node_id *result) {
     do {
         TRY(parse_comparison(p, &operands[count++ % MAX_OPERANDS]));
     } while (accept(p, ","));
-    TRY(close_parenthesis(p, opening));
+    TRY(close_bracket(p, opening));
     const int arity = optgpu_opcode_info(op)->arity;
     if (count != arity)
         return MISTAKE(p, name, "'%.*s' takes %d argument%s, not %d", QUOTED(name), arity,
@@ -161,15 +166,33 @@ static optgpu_status parse_call(parser *p, token name, node_id *result) {
     return OPTGPU_OK;
 }
 
+static optgpu_status parse_look_up(parser *p, token name, node_id *result) {
+    const symbol *known = find_symbol(p, name);
+    const int table = known ? known->node : p->model->table_count;
+    if (!known || known->role != TABLE_ROLE) {
+        p->model->table_names[p->model->table_count] = p->next_name;
+        TRY(add_symbol(p, name, TABLE_ROLE, p->model->table_count++));
+    }
+    const token opening = take(p);
+    node_id position = NODE_ZERO;
+    TRY(parse_comparison(p, &position));
+    *result = optgpu_graph_look_up(p->g, table, position);
+    return close_bracket(p, opening);
+}
+
 static optgpu_status parse_name(parser *p, node_id *result) {
     const token name = take(p);
     if (optgpu_token_is(p->current, "("))
         return parse_call(p, name, result);
     if (find_function(name) != OP_COUNT)
         return MISTAKE(p, name, "the function '%.*s' needs its arguments in parentheses", QUOTED(name));
+    if (optgpu_token_is(p->current, "["))
+        return parse_look_up(p, name, result);
     const symbol *known = find_symbol(p, name);
     if (!known)
         return add_leaf(p, name, OP_INPUT, result);
+    if (known->role == TABLE_ROLE)
+        return MISTAKE(p, name, "the table '%.*s' needs an index in square brackets", QUOTED(name));
     *result = known->node;
     return OPTGPU_OK;
 }
@@ -180,7 +203,7 @@ static optgpu_status parse_atom(parser *p, node_id *result) {
         return parse_name(p, result);
     if (accept(p, "(")) {
         TRY(parse_comparison(p, result));
-        return close_parenthesis(p, first);
+        return close_bracket(p, first);
     }
     if (first.kind != TOKEN_NUMBER)
         return expected(p, "a number, a name or '('");
@@ -274,6 +297,8 @@ static optgpu_status parse_formula(parser *p, const char *formula) {
 
 static optgpu_status parse_parameters(parser *p, const char *parameters) {
     begin_text(p, "parameters", parameters);
+    if (p->current.kind == TOKEN_END)
+        return OPTGPU_OK;
     do {
         if (p->current.kind != TOKEN_NAME)
             return expected(p, "a parameter's name");
@@ -298,13 +323,14 @@ optgpu_status optgpu_parse_formula(optgpu_model *model, const char *formula, con
     const size_t characters = sizeof "pi" + strlen(parameters) + 1 + strlen(formula) + 1;
     const size_t most_names = characters / 2;
     model->names = calloc(most_names, sizeof *model->names);
+    model->table_names = calloc(most_names, sizeof *model->table_names);
     model->name_storage = malloc(characters);
     parser p = {.model = model,
                 .g = &model->expression,
                 .symbols = calloc(most_names, sizeof(symbol)),
                 .next_name = model->name_storage};
-    const bool ready = model->names && model->name_storage && p.symbols && optgpu_graph_init(p.g) &&
-                       hcreate_r(2 * most_names, &p.table);
+    const bool ready = model->names && model->table_names && model->name_storage && p.symbols &&
+                       optgpu_graph_init(p.g) && hcreate_r(2 * most_names, &p.table);
     const optgpu_status status = ready ? parse_all(&p, formula, parameters) : FAIL_NO_MEMORY("the formula");
     hdestroy_r(&p.table);
     free(p.symbols);

@@ -79,10 +79,10 @@ optgpu_status optgpu_program_build(program *p, const optgpu_model *model, optgpu
                    .parameter_count = model->parameter_count,
                    .input_count = model->variable_count + (weighted ? 2 : 1),
                    .row = calloc(n + 1, sizeof *p->row),
-                   .factors = calloc(n, sizeof *p->factors)};
+                   .factors = calloc(n + 1, sizeof *p->factors)};
     graph g = {0};
     node_id residual = NODE_ZERO;
-    factored *columns = calloc(n, sizeof *columns);
+    factored *columns = calloc(n + 1, sizeof *columns);
     const bool built = p->row && p->factors && columns && optgpu_graph_init(&g) &&
                        optgpu_derive(model, form, weighted, &g, &residual, columns) &&
                        schedule(p, &g, residual, columns) && assign_slots(p);

@@ -14,7 +14,7 @@ typedef struct {
     opcode op;
     int32_t operands[MAX_OPERANDS];
     double constant;
-    int32_t index; /* of a parameter or an input */
+    int32_t index; /* of a parameter, an input or a table */
     int32_t slot;  /* the storage of a computed per-point value; values that are never live together share */
 } instruction;
 

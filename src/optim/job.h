@@ -1,4 +1,4 @@
-/* One checked call of optgpu_fit_run, as every path receives it. */
+/* One checked call of optgpu_fit_run or optgpu_fit_evaluate, as every path receives it. */
 #ifndef OPTGPU_OPTIM_JOB_H
 #define OPTGPU_OPTIM_JOB_H
 
@@ -8,32 +8,51 @@
 #include "optim/iteration/settings.h"
 
 /* The public outputs, then the parameters. */
-enum { RESULT_PARAMETERS = OPTGPU_OUT_STDERR + 1, RESULT_COUNT };
+enum { RESULT_PARAMETERS = OPTGPU_OUT_FREEDOM + 1, RESULT_COUNT };
+
+/* The public inputs that are not per point, in their order. */
+enum { LIMIT_LOWER, LIMIT_UPPER, LIMIT_FIXED, LIMIT_OFFSETS, LIMIT_COUNT };
 
 /* A caller's array. */
 typedef struct {
     const char *name;
-    char *values; /* NULL if it is not bound; never written if it is an input */
+    char *values; /* NULL if it is not bound */
     int64_t element_bytes;
     int64_t elements; /* for each fit */
     int64_t stride;   /* in elements */
     bool on_device;
+    bool ragged; /* The offsets take the place of the stride. */
+    bool is_read;
+    bool is_written;
 } job_array;
 
 typedef struct {
     const optgpu_model *model;
     optgpu_type type;
     int64_t fits;
-    int64_t points;
+    int64_t points;         /* of the longest fit */
+    const int64_t *offsets; /* in host memory; NULL if all fits are that long */
     bool weighted;
+    bool skips_missing;
+    int loss;
+    double loss_scale;
+
+    /* Four parts of one list. */
     int input_count;
-    job_array *inputs;  /* the variables, the observations and, if weighted, sigma */
-    job_array *results; /* RESULT_COUNT arrays that follow the inputs in memory */
+    job_array *inputs; /* the variables, then the observations and sigma if the job has them */
+    job_array *tables;
+    job_array *limits;
+    job_array *results;
+
     const program *quick;
-    const program *careful; /* always takes a weight */
+    const program *careful; /* always takes a weight, and so does the next */
+    const program *value;
+    int64_t *muted_by;
     fit_settings settings;
     int threads_per_fit;
     int cpu_threads;
+    optgpu_progress_fn progress;
+    void *progress_user;
 } fit_job;
 
 /* The fits that did not converge. */
@@ -43,11 +62,57 @@ typedef struct {
     int first_state;
 } fit_failures;
 
-static inline int job_array_count(const fit_job *job) { return job->input_count + RESULT_COUNT; }
+typedef struct {
+    fit_failures failures;
+    int64_t begun; /* The fits from here on have no results yet. */
+    bool cancelled;
+} job_outcome;
 
-/* The bytes from an array's first element to the end of its last. */
-static inline int64_t job_array_span(const job_array *array, int64_t fits) {
-    return ((fits - 1) * array->stride + array->elements) * array->element_bytes;
+static inline int job_array_count(const fit_job *job) {
+    return job->input_count + job->model->table_count + LIMIT_COUNT + RESULT_COUNT;
+}
+
+static inline void job_place_arrays(fit_job *job, job_array *list) {
+    job->inputs = list;
+    job->tables = job->inputs + job->input_count;
+    job->limits = job->tables + job->model->table_count;
+    job->results = job->limits + LIMIT_COUNT;
+}
+
+static inline int64_t job_points_of(const fit_job *job, int64_t fit) {
+    return job->offsets ? job->offsets[fit + 1] - job->offsets[fit] : job->points;
+}
+
+/* The points of all fits before this one. */
+static inline int64_t job_points_before(const fit_job *job, int64_t fit) {
+    return job->offsets ? job->offsets[fit] - job->offsets[0] : fit * job->points;
+}
+
+static inline int64_t job_mean_points(const fit_job *job) {
+    return job->offsets ? larger(job_points_before(job, job->fits) / job->fits, 1) : job->points;
+}
+
+/* Where a fit's part of an array begins, or NULL if the array is not bound. */
+static inline void *job_array_at(const fit_job *job, const job_array *array, int64_t fit) {
+    const int64_t first = array->ragged ? job->offsets[fit] : fit * array->stride;
+    return array->values ? array->values + first * array->element_bytes : NULL;
+}
+
+/* The bytes from the first fit's first element to the end of the last fit's last. */
+static inline int64_t job_array_span(const fit_job *job, const job_array *array) {
+    return array->element_bytes * (array->ragged ? job_points_before(job, job->fits)
+                                                 : (job->fits - 1) * array->stride + array->elements);
+}
+
+static inline bool job_is_constrained(const fit_job *job) {
+    return job->limits[LIMIT_LOWER].values || job->limits[LIMIT_UPPER].values ||
+           job->limits[LIMIT_FIXED].values;
+}
+
+static inline bool job_wants_errors(const fit_job *job) {
+    const job_array *results = job->results;
+    return results[OPTGPU_OUT_STDERR].values || results[OPTGPU_OUT_COVARIANCE].values ||
+           results[OPTGPU_OUT_PARAMETER_STATE].values || results[OPTGPU_OUT_FREEDOM].values;
 }
 
 static inline void add_failures(fit_failures *total, fit_failures more) {

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "gpu/context.h"
+#include "model/muting.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,10 +13,17 @@
 #define DEFAULT_COST_TOLERANCE(type) ((type) == OPTGPU_F64 ? 1e-22F : 1e-10F)
 enum { DEFAULT_MAX_ITERATIONS = 1000, MOST_CPU_THREADS = 4096 };
 
+/* A position in a table is a real, which must tell neighbours apart. */
+#define LONGEST_TABLE(type) ((type) == OPTGPU_F64 ? INT32_MAX : 1 << FLT_MANT_DIG)
+
+static bool is_outside_fp32(double size) {
+    return size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN);
+}
+
 static optgpu_status check_constants_fit(const program *code) {
     for (int at = 0; code->type == OPTGPU_F32 && at < code->hoisted_count; at++) {
         const double size = fabs(code->code[at].constant);
-        if (size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN))
+        if (is_outside_fp32(size))
             return FAIL(OPTGPU_INVALID_FORMULA,
                         "the formula's constant %g is outside the range of fp32; use OPTGPU_F64", size);
     }
@@ -23,12 +31,16 @@ static optgpu_status check_constants_fit(const program *code) {
 }
 
 static optgpu_status prepare(optgpu_fit *fit) {
-    const size_t inputs = (size_t)fit->model->variable_count + INPUT_COUNT;
+    const size_t inputs = (size_t)fit->model->variable_count + INPUT_COUNT,
+                 tables = (size_t)fit->model->table_count;
     fit->inputs = calloc(inputs, sizeof *fit->inputs);
-    fit->arrays = calloc(inputs + RESULT_COUNT, sizeof *fit->arrays);
-    if (!fit->inputs || !fit->arrays)
+    fit->tables = calloc(tables + 1, sizeof *fit->tables);
+    fit->arrays = calloc(inputs + tables + RESULT_COUNT, sizeof *fit->arrays);
+    fit->muted_by = calloc((size_t)fit->model->parameter_count + 1, sizeof *fit->muted_by);
+    if (!fit->inputs || !fit->tables || !fit->arrays || !fit->muted_by)
         return FAIL_NO_MEMORY("the plan");
     TRY(optgpu_program_build(&fit->careful, fit->model, fit->type, FORM_CAREFUL, true));
+    TRY(optgpu_find_muting(&fit->careful, fit->muted_by));
     return check_constants_fit(&fit->careful);
 }
 
@@ -47,6 +59,7 @@ optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const opt
     plan->model = optgpu_model_retain(model);
     plan->type = type;
     plan->observed_name = "observed";
+    plan->loss_scale = 1;
     plan->settings = (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS,
                                     .cost_tolerance = DEFAULT_COST_TOLERANCE(type)};
     const optgpu_status status = prepare(plan);
@@ -63,7 +76,12 @@ void optgpu_fit_destroy(optgpu_fit *fit) {
     optgpu_program_release(&fit->quick[0]);
     optgpu_program_release(&fit->quick[1]);
     optgpu_program_release(&fit->careful);
-    free(fit->kernel.text);
+    optgpu_program_release(&fit->value);
+    free(fit->muted_by);
+    free(fit->fit_kernel.text);
+    free(fit->values_kernel.text);
+    free(fit->offsets);
+    free(fit->tables);
     free(fit->inputs);
     free(fit->arrays);
     optgpu_model_destroy(fit->model);
@@ -87,6 +105,22 @@ optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const v
     return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula has no data variable '%.60s'", name);
 }
 
+optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void *values, int64_t length) {
+    REQUIRE_POINTER(fit);
+    REQUIRE_POINTER(name);
+    if (values && (length < 1 || length > LONGEST_TABLE(fit->type)))
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "length is %" PRId64 ", but a table of this type has 1 to %d values", length,
+                    LONGEST_TABLE(fit->type));
+    for (int k = 0; k < fit->model->table_count; k++) {
+        if (strcmp(fit->model->table_names[k], name) == 0) {
+            fit->tables[k] = (table_binding){values, length};
+            return OPTGPU_OK;
+        }
+    }
+    return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula indexes no table '%.60s'", name);
+}
+
 optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride) {
     REQUIRE_POINTER(fit);
     REQUIRE_NOT_NEGATIVE(stride);
@@ -101,6 +135,13 @@ optgpu_status optgpu_fit_set_output(optgpu_fit *fit, optgpu_output which, void *
     if ((unsigned)which >= RESULT_PARAMETERS)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_output has that value", (int)which);
     fit->outputs[which] = values;
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progress, void *user) {
+    REQUIRE_POINTER(fit);
+    fit->progress = progress;
+    fit->progress_user = user;
     return OPTGPU_OK;
 }
 
@@ -125,6 +166,10 @@ optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t val
         return set_up_to(&fit->threads_per_fit, "OPTGPU_THREADS_PER_FIT", value, MOST_THREADS_PER_FIT);
     case OPTGPU_CPU_THREADS:
         return set_up_to(&fit->cpu_threads, "OPTGPU_CPU_THREADS", value, MOST_CPU_THREADS);
+    case OPTGPU_LOSS:
+        return set_up_to(&fit->loss, "OPTGPU_LOSS", value, OPTGPU_LOSS_POISSON);
+    case OPTGPU_SKIP_MISSING:
+        return set_up_to(&fit->skips_missing, "OPTGPU_SKIP_MISSING", value, 1);
     default:
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer option", (int)key);
     }
@@ -144,6 +189,13 @@ optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double val
         return set_tolerance(&fit->settings.cost_tolerance, "OPTGPU_COST_TOLERANCE", value);
     case OPTGPU_STEP_TOLERANCE:
         return set_tolerance(&fit->settings.step_tolerance, "OPTGPU_STEP_TOLERANCE", value);
+    case OPTGPU_LOSS_SCALE:
+        if (!(isnormal(value) && value > 0) || (fit->type == OPTGPU_F32 && is_outside_fp32(value)))
+            return FAIL(OPTGPU_INVALID_ARGUMENT,
+                        "OPTGPU_LOSS_SCALE must be positive and within the range of the plan's type, not %g",
+                        value);
+        fit->loss_scale = value;
+        return OPTGPU_OK;
     default:
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not a real option", (int)key);
     }

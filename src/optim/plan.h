@@ -5,28 +5,43 @@
 #include "optim/gpu/launch.h"
 #include "optim/job.h"
 
-enum { INPUT_COUNT = OPTGPU_IN_SIGMA + 1 };
+enum { INPUT_COUNT = OPTGPU_IN_OFFSETS + 1 };
 
 typedef struct {
     const void *values;
     int64_t stride;
 } input_binding;
 
+typedef struct {
+    const void *values;
+    int64_t length;
+} table_binding;
+
 struct optgpu_fit {
     optgpu_context *ctx;
     optgpu_model *model;
     optgpu_type type;
     input_binding *inputs; /* the variables, then one for each optgpu_input */
+    table_binding *tables;
     void *outputs[RESULT_PARAMETERS];
     const char *observed_name; /* what messages call the observations */
     fit_settings settings;
     int threads_per_fit;
     int cpu_threads;
+    int loss;
+    double loss_scale;
+    int skips_missing;
+    optgpu_progress_fn progress;
+    void *progress_user;
 
     program quick[2]; /* without and with weights; each is built when it is first needed */
     program careful;
-    fit_kernel_source kernel;
+    program value;
+    int64_t *muted_by;
+    fit_kernel_source fit_kernel;
+    fit_kernel_source values_kernel;
     job_array *arrays; /* room for a job's */
+    int64_t *offsets;  /* a copy of the latest job's, if they were on a device */
 };
 
 #endif

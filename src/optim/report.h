@@ -5,6 +5,6 @@
 #include "optim/job.h"
 
 /* The run's status, with a message about its first failure if it had one. */
-optgpu_status optgpu_report_failures(optgpu_context *ctx, const fit_job *job, const fit_failures *failures);
+optgpu_status optgpu_report_outcome(optgpu_context *ctx, const fit_job *job, const job_outcome *outcome);
 
 #endif

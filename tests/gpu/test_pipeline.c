@@ -32,7 +32,8 @@ static optgpu_status launch(void *user, const pipeline_chunk *chunk, void *devic
                             {[ARRAYS] = device_control},
                             {chunk->count, rows->item_bytes / 8, optgpu_device_stride_bytes(rows)}};
     for (int k = 0; k < ARRAYS; k++)
-        command.addresses[k] = optgpu_chunk_address(chunk, k);
+        command.addresses[k] =
+            (char *)(intptr_t)optgpu_chunk_address(chunk, k); // NOLINT(performance-no-int-to-ptr)
     return chunk->owner->session->backend->launch(&mock, chunk->stream, &(kernel_launch){.argument = &command});
 }
 
@@ -53,10 +54,11 @@ static optgpu_status run_and_check(gpu_session *session, int64_t items, int64_t 
     for (int64_t item = 0; item < items; item++)
         totals[item] = item;
     const uint64_t on_device = items > 100000 ? 0 : random_bits(seed);
-    pipeline_array arrays[ARRAYS] = {{(char *)rows, 8 * length, 8 * stride, FLOW_IN, on_device & 1, 0},
-                                     {(char *)shared, 8 * length, 0, FLOW_IN, on_device & 2, 0},
-                                     {(char *)totals, 8, 8, FLOW_BOTH, on_device & 4, 0},
-                                     {(char *)last, 8, 8, FLOW_OUT, on_device & 8, 0}};
+    pipeline_array arrays[ARRAYS] = {
+        {(char *)rows, 8 * length, 8 * stride, FLOW_IN, .on_device = on_device & 1},
+        {(char *)shared, 8 * length, 0, FLOW_IN, .on_device = on_device & 2},
+        {(char *)totals, 8, 8, FLOW_BOTH, .on_device = on_device & 4},
+        {(char *)last, 8, 8, FLOW_OUT, .on_device = on_device & 8}};
     pipeline p = {.session = session,
                   .items = items,
                   .array_count = ARRAYS,

@@ -109,7 +109,7 @@ TEST(a_mistake_is_named_with_its_column) {
 }
 
 TEST(a_bad_list_of_parameters_is_refused) {
-    const char *const cases[][3] = {{"a*x", "", "parameter's name"},
+    const char *const cases[][3] = {{"a*x", ",", "parameter's name"},
                                     {"a*x", "a,", "parameters, column 3"},
                                     {"a*b", "a b", "',' between"},
                                     {"a*x", "a,a", "'a' is already a parameter"},

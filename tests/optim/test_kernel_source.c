@@ -1,5 +1,5 @@
 /* The fit kernel compiles in every kind of shape. This needs NVRTC, but no GPU. */
-#include "optim/gpu/shape.h"
+#include "optim/gpu/source.h"
 #include "support/batch.h"
 #include "support/every_function.h"
 
@@ -24,18 +24,18 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
     program quick, careful;
     REQUIRE_OK(optgpu_program_build(&quick, model, wanted.type, FORM_QUICK, wanted.weighted));
     REQUIRE_OK(optgpu_program_build(&careful, model, wanted.type, FORM_CAREFUL, true));
-    job_array inputs[3] = {
+    job_array inputs[3 + LIMIT_COUNT + RESULT_COUNT] = {
         {.stride = 0}, {.stride = wanted.points}, {.stride = wanted.points + 1, .on_device = true}};
-    const fit_job job = {.model = model,
-                         .type = wanted.type,
-                         .fits = wanted.fits,
-                         .points = wanted.points,
-                         .weighted = wanted.weighted,
-                         .input_count = quick.input_count,
-                         .inputs = inputs,
-                         .quick = &quick,
-                         .careful = &careful,
-                         .threads_per_fit = wanted.team};
+    fit_job job = {.model = model,
+                   .type = wanted.type,
+                   .fits = wanted.fits,
+                   .points = wanted.points,
+                   .weighted = wanted.weighted,
+                   .input_count = quick.input_count,
+                   .quick = &quick,
+                   .careful = &careful,
+                   .threads_per_fit = wanted.team};
+    job_place_arrays(&job, inputs);
     const kernel_shape shape = optgpu_choose_shape(&job, job.fits, &LARGE_GPU);
     fit_kernel_source source = {0};
     REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));

@@ -40,6 +40,7 @@ INLINE real real_max(real a, real b) { return fmax(a, b); }
 
 #if REAL_BITS == 64
 INLINE real quick_exp(real x) { return exp(x); }
+INLINE real quick_log(real x) { return log(x); }
 INLINE real quick_sqrt(real x) { return sqrt(x); }
 INLINE real quick_rsqrt(real x) { return rsqrt(x); }
 INLINE real quick_reciprocal(real x) { return 1 / x; }
@@ -52,12 +53,16 @@ INLINE real quick_reciprocal(real x) { return 1 / x; }
         return result; \
     }
 DEFINE_APPROXIMATION(quick_exp2, "ex2")
+DEFINE_APPROXIMATION(quick_log2, "lg2")
 DEFINE_APPROXIMATION(quick_sqrt, "sqrt")
 DEFINE_APPROXIMATION(quick_rsqrt, "rsqrt")
 DEFINE_APPROXIMATION(quick_reciprocal, "rcp")
 
 /* The product adds one rounding to an argument that already carries its own. */
 INLINE real quick_exp(real x) { return quick_exp2(x * 1.442695041f); }
+
+/* Near 1 its error is absolute, about one unit in the last place of 1. */
+INLINE real quick_log(real x) { return quick_log2(x) * 0.693147181f; }
 #endif
 
 #endif

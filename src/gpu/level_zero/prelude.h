@@ -58,6 +58,7 @@ INLINE real real_max(real a, real b) { return fmax(a, b); }
 
 /* The native_ functions promise no accuracy at all. */
 INLINE real quick_exp(real x) { return exp(x); }
+INLINE real quick_log(real x) { return log(x); }
 INLINE real quick_sqrt(real x) { return sqrt(x); }
 INLINE real quick_rsqrt(real x) { return rsqrt(x); }
 INLINE real quick_reciprocal(real x) { return 1 / x; }

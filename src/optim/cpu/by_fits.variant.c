@@ -1,7 +1,6 @@
 /* Runs a fit in each lane. A lane whose fit has ended takes the next one at once, and no lane's arithmetic
  * depends on its neighbours, so the results do not depend on which thread or lane had a fit. */
 #include "optim/cpu/worker.h"
-#include "optim/iteration/iteration.h"
 
 #include <string.h>
 
@@ -10,31 +9,34 @@ enum { FITS_PER_CLAIM = 32, NO_FIT = -1 };
 typedef struct {
     _Atomic int64_t *unclaimed;
     int64_t next;
-    int64_t end;
-    bool shared_inputs_are_valid;
+    int64_t end; /* of this thread's claim */
+    int64_t end_of_all;
 } fit_queue;
 
-static int64_t take_fit(fit_queue *queue, int64_t fits) {
+static int64_t take_fit(fit_queue *queue) {
     if (queue->next == queue->end) {
         queue->next = atomic_fetch_add_explicit(queue->unclaimed, FITS_PER_CLAIM, memory_order_relaxed);
         queue->end = queue->next + FITS_PER_CLAIM;
     }
-    return queue->next < fits ? queue->next++ : NO_FIT;
+    return queue->next < queue->end_of_all ? queue->next++ : NO_FIT;
 }
 
 static real *lane_data_of(const worker *w, int k) { return w->lane_data + k * w->job->points * LANES; }
 
-static void load_lane(const worker *w, int lane, int64_t index, bool shared) {
+/* The rest of a short fit's lane looks like missing points. */
+static void load_lane(const worker *w, int lane, int64_t index, bool common) {
     const fit_job *job = w->job;
-    const int64_t points = job->points;
+    const int64_t points = job_points_of(job, index);
     for (int k = 0; k < job->input_count; k++) {
-        if ((job->inputs[k].stride == 0) != shared)
+        if (is_common(job, k) != common)
             continue;
         const real *from = input_of(job, k, index);
         real *to = lane_data_of(w, k) + lane;
         const bool sigma = is_sigma(job, k);
         for (int64_t i = 0; i < points; i++)
             to[i * LANES] = sigma ? weight_from_sigma(from[i]) : from[i];
+        for (int64_t i = points; k == 0 && i < job->points; i++)
+            to[i * LANES] = (real)NAN;
     }
 }
 
@@ -43,10 +45,10 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
     fit_progress *fit = &w->fits[lane];
     while (index == NO_FIT || fit->state != FIT_RUNNING || fit->careful) {
         if (index == NO_FIT) {
-            index = take_fit(queue, w->job->fits);
+            index = take_fit(queue);
             if (index == NO_FIT)
                 break;
-            worker_begin(w, fit, index, queue->shared_inputs_are_valid);
+            worker_begin(w, fit, index);
             load_lane(w, lane, index, false);
         } else if (fit->state == FIT_RUNNING) {
             evaluate_by_points(w, 1, fit, index);
@@ -59,40 +61,43 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
     return index;
 }
 
-static void evaluate_lanes(worker *w) {
+static void evaluate_lanes(worker *w, int64_t points) {
     const fit_job *job = w->job;
     for (int lane = 0; lane < LANES; lane++) {
         const fit_progress *fit = &w->fits[lane];
         for (int j = 0; j < w->n; j++)
             w->lane_parameters[j * LANES + lane] = fit->trial[j];
+        if (job->loss != LOSS_SQUARES)
+            set_lane_loss(w, lane, fit);
     }
     machine_hoist(&w->quick, w->lane_parameters);
     memset(w->lane_sums, 0, (size_t)SYSTEM_SIZE(w->n) * VECTOR_BYTES);
-    for (int64_t first = 0; first < job->points; first += TILE_ROWS) {
-        const int rows = (int)smaller(job->points - first, TILE_ROWS);
+    for (int64_t first = 0; first < points; first += TILE_ROWS) {
+        const int rows = (int)smaller(points - first, TILE_ROWS);
         for (int k = 0; k < job->input_count; k++)
             w->inputs[k] = lane_data_of(w, k) + first * LANES;
-        machine_run(&w->quick, w->inputs, rows);
+        run_tile(w, &w->quick, rows);
         sum_products(w, rows);
     }
 }
 
-void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, bool shared_inputs_are_valid) {
-    fit_queue queue = {next_fit, 0, 0, shared_inputs_are_valid};
+void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, int64_t end) {
+    fit_queue queue = {next_fit, 0, 0, end};
     int64_t indices[LANES];
     for (int lane = 0; lane < LANES; lane++) {
         indices[lane] = NO_FIT;
         load_lane(w, lane, 0, true);
     }
     for (;;) {
-        bool busy = false;
+        int64_t longest = 0;
         for (int lane = 0; lane < LANES; lane++) {
             indices[lane] = prepare_lane(w, &queue, lane, indices[lane]);
-            busy |= indices[lane] != NO_FIT;
+            if (indices[lane] != NO_FIT)
+                longest = larger(longest, job_points_of(w->job, indices[lane]));
         }
-        if (!busy)
+        if (longest == 0)
             return;
-        evaluate_lanes(w);
+        evaluate_lanes(w, longest);
         for (int lane = 0; lane < LANES; lane++)
             if (indices[lane] != NO_FIT)
                 worker_advance(w, &w->fits[lane], lane);

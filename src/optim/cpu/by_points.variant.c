@@ -1,6 +1,5 @@
 /* Evaluates one fit with its points in the lanes. Memory does not grow with their number. */
 #include "optim/cpu/worker.h"
-#include "optim/iteration/iteration.h"
 
 #include <string.h>
 
@@ -23,7 +22,7 @@ static void bind_tile(worker *w, const fit_progress *fit, int64_t index, int64_t
         for (int i = 0; i < padded_count; i++)
             w->weights[i] = weight_from_sigma(sigma[i]) * fit->unit;
     } else if (fit->careful) {
-        fill_reals(padded_count, w->weights, fit->unit);
+        fill_reals(padded_count, w->weights, point_unit(fit));
     }
     w->inputs[weight] = w->weights;
 }
@@ -48,15 +47,17 @@ static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, in
     for (int j = 0; j < n; j++)
         fill_reals(LANES, w->lane_parameters + (ptrdiff_t)j * LANES, fit->trial[j]);
     machine_hoist(m, w->lane_parameters);
+    for (int lane = 0; lane < LANES; lane++)
+        set_lane_loss(w, lane, fit);
     memset(w->totals, 0, (size_t)SYSTEM_SIZE(n) * sizeof *w->totals);
     memset(w->triangle, 0, (size_t)SYSTEM_SIZE(n) * sizeof *w->triangle);
     while (begin < end) {
         const int64_t left = end - begin;
         const int count = (int)(left < LANES ? left : smaller(left - left % LANES, TILE));
         bind_tile(w, fit, index, begin, count);
-        machine_run(m, w->inputs, (int)divide_up(count, LANES));
+        run_tile(w, m, (int)divide_up(count, LANES));
         if (fit->careful)
-            w->totals[AT(n, n)] += (double)rotate_tile(w, count);
+            w->totals[AT(n, n)] += (double)rotate_tile(w, fit, count);
         else
             sum_tile(w, count);
         begin += count;
@@ -75,7 +76,7 @@ static void merge_into(worker *total, const worker *part, bool careful) {
 
 void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t index) {
     const int n = workers->n;
-    const int64_t points = workers->job->points;
+    const int64_t points = job_points_of(workers->job, index);
     if (parts == 1) {
         evaluate_range(workers, fit, index, 0, points);
     } else {

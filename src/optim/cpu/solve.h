@@ -5,13 +5,16 @@
 #include "core/isa.h"
 #include "optim/job.h"
 
-/* Fits a job whose arrays are all in host memory. */
-typedef optgpu_status cpu_solver(const fit_job *job, fit_failures *failures);
+/* Does a job whose arrays are all in host memory. */
+typedef optgpu_status cpu_task(const fit_job *job, job_outcome *outcome);
 
-#define DECLARE_CPU_SOLVERS(isa) cpu_solver optgpu_cpu_solve_f64_##isa, optgpu_cpu_solve_f32_##isa;
-CPU_ISAS(DECLARE_CPU_SOLVERS)
+#define DECLARE_CPU_TASKS(isa) \
+    cpu_task optgpu_cpu_solve_f64_##isa, optgpu_cpu_solve_f32_##isa, optgpu_cpu_evaluate_f64_##isa, \
+        optgpu_cpu_evaluate_f32_##isa;
+CPU_ISAS(DECLARE_CPU_TASKS)
 
-/* Fits any job, on host copies of the arrays that are in device memory. */
-optgpu_status optgpu_fit_on_cpu(optgpu_context *ctx, const fit_job *job, fit_failures *failures);
+/* These do any job, on host copies of the arrays that are in device memory. */
+optgpu_status optgpu_fit_on_cpu(optgpu_context *ctx, const fit_job *job, job_outcome *outcome);
+optgpu_status optgpu_evaluate_on_cpu(optgpu_context *ctx, const fit_job *job);
 
 #endif

@@ -15,7 +15,7 @@ enum { NATIVES = VECTOR_BYTES / sizeof(native) };
 static void sum_block(worker *w, int i, int j, int rows) {
     tile_view views[4];
     for (int k = 0; k < 4; k++)
-        views[k] = machine_column(&w->quick, (int)smaller((k < 2 ? i : j) + k % 2, w->n));
+        views[k] = w->views[smaller((k < 2 ? i : j) + k % 2, w->n)];
     native sums[2][2][NATIVES] = {0};
     for (int row = 0; row < rows; row++) {
         UNROLL
@@ -41,9 +41,14 @@ static void sum_block(worker *w, int i, int j, int rows) {
 }
 
 void sum_products(worker *w, int rows) {
+    real *costs = w->lane_sums + (ptrdiff_t)AT(w->n, w->n) * LANES;
+    for (int lane = 0; reweighs(w->job) && lane < LANES; lane++)
+        w->losses[lane] += costs[lane];
     for (int j = 0; j <= w->n; j += 2)
         for (int i = 0; i <= j; i += 2)
             sum_block(w, i, j, rows);
+    if (reweighs(w->job))
+        copy_reals(LANES, costs, w->losses);
 }
 
 static real dot(int count, const real *a, const real *b) {
@@ -77,20 +82,24 @@ static real normalise(int count, real *column) {
 
 /* Modified Gram-Schmidt gives as good an R and z as rotations, and works on whole vectors. Only the n rows
  * that it leaves are rotated. */
-real rotate_tile(worker *w, int count) {
+real rotate_tile(worker *w, const fit_progress *fit, int count) {
     const int n = w->n, rows = (int)divide_up(count, LANES);
     const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
     for (int j = 0; j <= n; j++) {
-        const tile_view view = machine_column(&w->careful, j);
+        const tile_view view = w->views[j];
         const real factor = j < n ? machine_factor(&w->careful, j, 0) : 1;
         real *column = w->columns + j * padded;
         for (int row = 0; row < rows; row++)
 #pragma omp simd
             for (int lane = 0; lane < LANES; lane++)
                 column[row * LANES + lane] = factor * view.values[row * view.step + lane];
+        if (j < n && is_fixed(fit, j))
+            fill_reals(count, column, 0);
     }
     const real *residuals = w->columns + n * padded;
-    const real cost = dot(count, residuals, residuals);
+    real cost = reweighs(w->job) ? 0 : dot(count, residuals, residuals);
+    for (int lane = 0; reweighs(w->job) && lane < smaller(count, LANES); lane++)
+        cost += w->losses[lane];
 
     for (int i = 0; i < n; i++) {
         real *direction = w->columns + i * padded;

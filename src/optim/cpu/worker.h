@@ -2,9 +2,7 @@
 #ifndef OPTGPU_OPTIM_CPU_WORKER_H
 #define OPTGPU_OPTIM_CPU_WORKER_H
 
-#include "model/machine.h"
-#include "optim/iteration/progress.h"
-#include "optim/job.h"
+#include "optim/cpu/data.h"
 
 #include <stdatomic.h>
 
@@ -12,11 +10,16 @@ typedef struct {
     /* Workers lie side by side, and must not share a cache line. */
     _Alignas(VECTOR_BYTES) const fit_job *job;
     int n;
+    fit_settings settings; /* the job's, until it is cancelled */
+    bool shared_inputs_are_valid;
+    bool wants_errors;
+    model_table *tables;
     machine quick;
     machine careful;
     fit_progress fits[LANES];
     fit_failures failures;
     const real **inputs;   /* the tile of each input */
+    tile_view *views;      /* the tile of each column of [J r] */
     double *totals;        /* sums over many tiles, which fp32 could not hold */
     real *memory;          /* holds the fits' arrays and those below */
     real *lane_parameters; /* LANES for each parameter */
@@ -25,8 +28,15 @@ typedef struct {
     real *last_row;        /* LANES for each input */
     real *weights;         /* one tile */
     real *columns;         /* one tile for each column of [J r] */
+    real *multipliers;     /* one tile: what a loss or a gap makes of each row of J */
+    real *zeros;           /* one tile */
     real *triangle;
     real *row;
+    /* For the fit in each lane: what loss.h needs, and the sum of the latest tile's losses. */
+    real loss_scales[LANES];
+    real loss_floors[LANES];
+    real count_units[LANES];
+    real losses[LANES];
 } worker;
 
 #define worker_init VARIANT(optgpu_worker_init)
@@ -34,7 +44,7 @@ typedef struct {
 #define worker_begin VARIANT(optgpu_worker_begin)
 #define worker_advance VARIANT(optgpu_worker_advance)
 #define worker_finish VARIANT(optgpu_worker_finish)
-#define inputs_are_valid VARIANT(optgpu_inputs_are_valid)
+#define run_tile VARIANT(optgpu_run_tile)
 #define sum_products VARIANT(optgpu_sum_products)
 #define rotate_tile VARIANT(optgpu_rotate_tile)
 #define evaluate_by_points VARIANT(optgpu_evaluate_by_points)
@@ -44,32 +54,38 @@ typedef struct {
 bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits);
 void worker_release(worker *w);
 
-/* Checks one fit's own inputs, or those that all fits share. */
-bool inputs_are_valid(const fit_job *job, int64_t index, bool shared);
-
-void worker_begin(const worker *w, fit_progress *fit, int64_t index, bool shared_inputs_are_valid);
+void worker_begin(const worker *w, fit_progress *fit, int64_t index);
 
 /* Passes on an evaluation: the one in `tried`, or with lane >= 0 the quick machine's sums in that lane. */
 void worker_advance(const worker *w, fit_progress *fit, int lane);
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index);
 
-/* Adds the products of the quick machine's columns to lane_sums. */
+/* Runs a machine on `inputs`, and sets `views`. If the job reweighs, it also sets `losses`, and a point with a
+ * NaN among its inputs gives a row of zeros. */
+void run_tile(worker *w, machine *m, int rows);
+
+/* Adds the products of the columns in `views` to lane_sums. */
 void sum_products(worker *w, int rows);
 
-/* Adds the first `count` points of the careful machine's tile to the triangle, and returns their cost. */
-real rotate_tile(worker *w, int count);
+/* Adds the first `count` points in `views` to the triangle, and returns their cost. */
+real rotate_tile(worker *w, const fit_progress *fit, int count);
 
 /* Fills fit->tried, with the points shared out among `parts` workers. */
 void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t index);
 
-/* Fits whatever it can take from `next_fit`, one fit to a lane. */
-void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, bool shared_inputs_are_valid);
+/* Fits whatever it can take from `next_fit` up to `end`, one fit to a lane. */
+void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, int64_t end);
 
-INLINE const real *input_of(const fit_job *job, int k, int64_t index) {
-    return (const real *)(const void *)job->inputs[k].values + index * job->inputs[k].stride;
+/* Whether rows are changed between the machine and the reduction. */
+INLINE bool reweighs(const fit_job *job) {
+    return job->loss != LOSS_SQUARES || job->skips_missing || job->offsets;
 }
 
-INLINE bool is_sigma(const fit_job *job, int k) { return k == job->model->variable_count + 1; }
+INLINE void set_lane_loss(worker *w, int lane, const fit_progress *fit) {
+    w->loss_scales[lane] = scale_in_units(fit);
+    w->loss_floors[lane] = fit->loss_floor;
+    w->count_units[lane] = point_unit(fit);
+}
 
 #endif

@@ -10,7 +10,8 @@
 static size_t lay_out(worker *w, bool lanes_are_fits) {
     const int64_t n = w->n, system = SYSTEM_SIZE(n), inputs = w->job->careful->input_count;
     int64_t used = 0;
-#define PLACE(member, count) ((member) = w->memory ? w->memory + used : NULL, used += round_up(count, LANES))
+#define PLACE(member, count) \
+    ((member) = w->memory ? (void *)(w->memory + used) : NULL, used += round_up(count, LANES))
     for (int lane = 0; lane < (lanes_are_fits ? LANES : 1); lane++) {
         fit_progress *fit = &w->fits[lane];
         PLACE(fit->trial, n);
@@ -20,6 +21,11 @@ static size_t lay_out(worker *w, bool lanes_are_fits) {
         PLACE(fit->scale, n);
         PLACE(fit->lengths, n);
         PLACE(fit->row, n + 1);
+        PLACE(fit->spare, system);
+        PLACE(fit->lower, n);
+        PLACE(fit->upper, n);
+        PLACE(fit->held, n);
+        PLACE(fit->holding, n);
     }
     PLACE(w->lane_parameters, n * LANES);
     PLACE(w->lane_sums, system * LANES);
@@ -27,24 +33,37 @@ static size_t lay_out(worker *w, bool lanes_are_fits) {
     PLACE(w->last_row, inputs * LANES);
     PLACE(w->weights, TILE);
     PLACE(w->columns, (n + 1) * TILE);
+    PLACE(w->multipliers, TILE);
+    PLACE(w->zeros, TILE);
     PLACE(w->triangle, system);
     PLACE(w->row, n + 1);
     return (size_t)used;
 }
 
 bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits) {
-    *w = (worker){.job = job, .n = job->model->parameter_count};
+    *w = (worker){.job = job,
+                  .n = job->model->parameter_count,
+                  .settings = job->settings,
+                  .wants_errors = job_wants_errors(job),
+                  .tables = list_tables(job)};
+    for (fit_progress *fit = w->fits; fit < w->fits + LANES; fit++)
+        *fit = (fit_progress){.loss = job->loss,
+                              .loss_scale = (real)job->loss_scale,
+                              .constrained = job_is_constrained(job),
+                              .muted_by = job->muted_by};
     const size_t reals = lay_out(w, lanes_are_fits);
     w->memory = aligned_alloc(VECTOR_BYTES, reals * sizeof(real));
     w->inputs = calloc((size_t)job->careful->input_count + LANES, sizeof *w->inputs);
+    w->views = calloc((size_t)w->n + LANES, sizeof *w->views);
     w->totals = calloc((size_t)SYSTEM_SIZE(w->n) + LANES, sizeof *w->totals);
-    if (!w->memory || !w->inputs || !w->totals)
+    if (!w->memory || !w->inputs || !w->views || !w->totals || !w->tables)
         return false;
     /* A lane without a fit still computes, on these. */
     for (size_t i = 0; i < reals; i++)
         w->memory[i] = 1;
     lay_out(w, lanes_are_fits);
-    return machine_init(&w->quick, job->quick) && machine_init(&w->careful, job->careful);
+    fill_reals(TILE, w->zeros, 0);
+    return machine_init(&w->quick, job->quick, w->tables) && machine_init(&w->careful, job->careful, w->tables);
 }
 
 void worker_release(worker *w) {
@@ -52,36 +71,9 @@ void worker_release(worker *w) {
     machine_release(&w->careful);
     free(w->memory);
     free(w->inputs);
+    free(w->views);
     free(w->totals);
-}
-
-bool inputs_are_valid(const fit_job *job, int64_t index, bool shared) {
-    real probe = 0; /* Zero times anything that is not finite is NaN. */
-    for (int k = 0; k < job->input_count; k++) {
-        if ((job->inputs[k].stride == 0) != shared)
-            continue;
-        const real *values = input_of(job, k, index);
-        if (is_sigma(job, k)) {
-#pragma omp simd reduction(+ : probe)
-            for (int64_t i = 0; i < job->points; i++)
-                probe += 0 * weight_from_sigma(values[i]);
-        } else {
-#pragma omp simd reduction(+ : probe)
-            for (int64_t i = 0; i < job->points; i++)
-                probe += 0 * values[i];
-        }
-    }
-    return probe == 0;
-}
-
-static real largest_observation(const fit_job *job, int64_t index) {
-    const real *observed = input_of(job, job->model->variable_count, index);
-    const real *sigma = job->weighted ? input_of(job, job->input_count - 1, index) : NULL;
-    real largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int64_t i = 0; i < job->points; i++)
-        largest = real_max(largest, fabs(sigma ? observed[i] / sigma[i] : observed[i]));
-    return largest;
+    free(w->tables);
 }
 
 static fit_outputs outputs_of(const fit_job *job) {
@@ -91,14 +83,22 @@ static fit_outputs outputs_of(const fit_job *job) {
                          .iterations = (void *)results[OPTGPU_OUT_ITERATIONS].values,
                          .ranks = (void *)results[OPTGPU_OUT_RANK].values,
                          .costs = (void *)results[OPTGPU_OUT_COST].values,
-                         .errors = (void *)results[OPTGPU_OUT_STDERR].values};
+                         .freedoms = (void *)results[OPTGPU_OUT_FREEDOM].values,
+                         .errors = (void *)results[OPTGPU_OUT_STDERR].values,
+                         .covariances = (void *)results[OPTGPU_OUT_COVARIANCE].values,
+                         .parameter_states = (void *)results[OPTGPU_OUT_PARAMETER_STATE].values};
 }
 
-void worker_begin(const worker *w, fit_progress *fit, int64_t index, bool shared_inputs_are_valid) {
+void worker_begin(const worker *w, fit_progress *fit, int64_t index) {
     const fit_job *job = w->job;
-    copy_reals(w->n, fit->trial, outputs_of(job).parameters + index * w->n);
-    fit_begin(w->n, fit, job->points, job->weighted,
-              shared_inputs_are_valid && inputs_are_valid(job, index, false), largest_observation(job, index));
+    copy_reals(w->n, fit->trial, job_array_at(job, &job->results[RESULT_PARAMETERS], index));
+    data_survey data = survey_data(job, index);
+    data.valid &= w->shared_inputs_are_valid;
+    if (fit->constrained)
+        data.valid &= read_box(w->n, fit, job_array_at(job, &job->limits[LIMIT_LOWER], index),
+                               job_array_at(job, &job->limits[LIMIT_UPPER], index),
+                               job_array_at(job, &job->limits[LIMIT_FIXED], index));
+    fit_begin(w->n, fit, data, w->wants_errors);
 }
 
 INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
@@ -116,7 +116,7 @@ INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
             fit->row[j] = machine_factor(&w->quick, j, lane >= 0 ? lane : 0);
         sums_apply_factors(n, fit->tried, fit->row);
     }
-    fit_advance(n, fit, &w->job->settings);
+    fit_advance(n, fit, &w->settings);
 }
 
 void worker_advance(const worker *w, fit_progress *fit, int lane) {
@@ -141,5 +141,5 @@ void worker_finish(worker *w, fit_progress *fit, int64_t index) {
         add_failures(&w->failures, (fit_failures){1, index, fit->state});
     const fit_outputs outputs = outputs_of(w->job);
     if (!is_refused(w->job, &w->failures))
-        fit_store(w->n, fit, w->job->points, w->job->weighted, &outputs, index);
+        fit_store(w->n, fit, &outputs, index, w->wants_errors);
 }

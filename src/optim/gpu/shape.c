@@ -1,10 +1,7 @@
 #include "optim/gpu/shape.h"
 
-#include "core/error.h"
 #include "optim/iteration/packing.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "optim/pacing.h"
 
 enum {
     /* Without staging, it takes this many neighbouring threads to read whole cache lines. */
@@ -20,6 +17,7 @@ enum {
     /* A staged kernel is compiled for one number of points, which only a large batch repays. */
     FEWEST_STAGED_VALUES = 1 << 18,
     USUAL_GROUP = 64,
+    VALUES_GROUP = 256,
     UNROLLED_INSTRUCTIONS = 200
 };
 
@@ -30,6 +28,12 @@ static int64_t per_fit_input_count(const fit_job *job) {
     return count;
 }
 
+/* Whether the longest fit of a ragged batch would end with the others. */
+static bool is_balanced(const fit_job *job, int64_t fits, const device_description *device, int team) {
+    const int64_t work = fits * (job_mean_points(job) + (int64_t)team * FEWEST_POINTS_PER_THREAD);
+    return job->points / team <= work / (device->compute_units * THREADS_TO_FILL_A_UNIT);
+}
+
 /* The fewest threads that have room for the fit's data and fill the device, since each repeats the solve. */
 static int choose_team(const fit_job *job, int64_t fits, const device_description *device, bool stages) {
     const int64_t fit_bytes = per_fit_input_count(job) * job->points * type_bytes(job->type);
@@ -38,8 +42,10 @@ static int choose_team(const fit_job *job, int64_t fits, const device_descriptio
            job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
         const bool fills_device = fits * team >= device->compute_units * THREADS_TO_FILL_A_UNIT;
         const bool reads_well =
-            stages ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD : team >= COALESCED_TEAM;
-        if (fills_device && reads_well)
+            stages
+                ? fit_bytes <= (int64_t)team * STAGED_BYTES_PER_THREAD
+                : team >= COALESCED_TEAM || job_mean_points(job) < (int64_t)2 * team * FEWEST_POINTS_PER_THREAD;
+        if (fills_device && reads_well && is_balanced(job, fits, device, team))
             break;
         team *= 2;
     }
@@ -51,8 +57,14 @@ static kernel_shape unstaged_shape(const fit_job *job, const device_description 
     const int n = job->model->parameter_count;
     const int point_instructions = job->quick->count - job->quick->hoisted_count + SYSTEM_SIZE(n);
     return (kernel_shape){
-        .weighted = job->weighted,
+        .inputs = job->input_count,
+        .ragged = job->offsets != NULL,
         .team = team,
+        .loss = job->loss,
+        .constrained = job_is_constrained(job),
+        .skips_missing = job->skips_missing,
+        .wants_errors = job_wants_errors(job),
+        .stepwise = optgpu_reports_iterations(job),
         .group_threads = team > device->subgroup_size ? team : (int)smaller(USUAL_GROUP, device->largest_group),
         .point_unroll =
             (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, device->subgroup_size > 1 ? 5 : 1)};
@@ -84,8 +96,8 @@ static bool stage(const fit_job *job, const device_description *device, kernel_s
 
 kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
                                  const device_description *device) {
-    const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points <= MOST_LOCAL_BYTES &&
-                           job->fits >= FEWEST_STAGED_VALUES / job->points;
+    const bool may_stage = !job->offsets && job->input_count <= MOST_STAGED_INPUTS &&
+                           job->points <= MOST_LOCAL_BYTES && job->fits >= FEWEST_STAGED_VALUES / job->points;
     const int forced = job->threads_per_fit;
     const int smallest = forced ? forced : choose_team(job, fits_per_launch, device, true);
     /* Shared inputs take room too, which a larger team may leave. */
@@ -98,49 +110,8 @@ kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
     return unstaged_shape(job, device, forced ? forced : choose_team(job, fits_per_launch, device, false));
 }
 
-static void write_source(const fit_job *job, const kernel_shape *shape, FILE *out) {
-    const struct {
-        const char *name;
-        int value;
-    } definitions[] = {{"REAL_BITS", 8 * (int)type_bytes(job->type)},
-                       {"PARAMETERS", job->model->parameter_count},
-                       {"VARIABLES", job->model->variable_count},
-                       {"WEIGHTED", shape->weighted},
-                       {"TEAM", shape->team},
-                       {"GROUP_THREADS", shape->group_threads},
-
-                       {"POINT_UNROLL", shape->point_unroll},
-                       {"STAGED_POINTS", shape->staged_points},
-                       {"STAGED_PITCH", shape->staged_pitch},
-                       {"STAGED_SHARED_PITCH", shape->staged_shared_pitch},
-                       {"STAGED_REALS", shape->staged_reals},
-                       {"SHARED_INPUTS", shape->shared_inputs},
-                       {"PACKED_INPUTS", shape->packed_inputs}};
-    for (int i = 0; i < COUNT_OF(definitions); i++)
-        fprintf(out, "#define %s %d\n", definitions[i].name, definitions[i].value);
-
-    fputs("#include \"optim/kernel/head.h\"\n", out);
-    optgpu_program_emit(job->quick, "quick", out);
-    optgpu_program_emit(job->careful, "careful", out);
-    fputs("#include \"optim/kernel/fit.h\"\n", out);
-}
-
-optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
-                                         fit_kernel_source *source) {
-    if (source->text && memcmp(&source->shape, shape, sizeof *shape) == 0)
-        return OPTGPU_OK;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return FAIL_NO_MEMORY("a kernel's source");
-    write_source(job, shape, out);
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed || !text) {
-        free(text);
-        return FAIL_NO_MEMORY("a kernel's source");
-    }
-    free(source->text);
-    *source = (fit_kernel_source){*shape, text};
-    return OPTGPU_OK;
+kernel_shape optgpu_values_shape(const fit_job *job, const device_description *device) {
+    return (kernel_shape){.inputs = job->input_count,
+                          .ragged = job->offsets != NULL,
+                          .group_threads = (int)smaller(VALUES_GROUP, device->largest_group)};
 }

@@ -1,18 +1,24 @@
-/* How the fit kernel is specialised for a job, and its source. kernel/head.h explains the fields. */
+/* How a kernel is specialised for a job. kernel/head.h explains the fields. */
 #ifndef OPTGPU_OPTIM_GPU_SHAPE_H
 #define OPTGPU_OPTIM_GPU_SHAPE_H
 
 #include "gpu/backend.h"
 #include "optim/job.h"
 
-/* A thread holds two systems, whose size grows with the square of the parameter count. */
+/* A thread holds several systems, whose size grows with the square of the parameter count. */
 enum { MOST_KERNEL_PARAMETERS = 64, MOST_THREADS_PER_FIT = 256 };
 
 typedef struct {
-    int weighted;
-    int team;
+    int inputs;
+    int ragged;
     int group_threads;
 
+    int team; /* 0 for the kernel that only writes values, which has none of the following */
+    int loss;
+    int constrained;
+    int skips_missing;
+    int wants_errors;
+    int stepwise;
     int point_unroll;
     int staged_points;
     int staged_pitch;
@@ -22,15 +28,7 @@ typedef struct {
     int packed_inputs;
 } kernel_shape;
 
-/* A plan keeps the source of its latest shape. */
-typedef struct {
-    kernel_shape shape;
-    char *text;
-} fit_kernel_source;
-
 kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, const device_description *device);
-
-optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
-                                         fit_kernel_source *source);
+kernel_shape optgpu_values_shape(const fit_job *job, const device_description *device);
 
 #endif

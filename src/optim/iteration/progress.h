@@ -5,31 +5,53 @@
 #include "optim/iteration/settings.h"
 #include "optim/iteration/system.h"
 
+/* A kernel is compiled for these choices. The host looks them up. */
+#ifndef LOSS_OF
+#define LOSS_OF(fit) ((fit)->loss)
+#define IS_CONSTRAINED(fit) ((fit)->constrained)
+#endif
+
 typedef struct {
+    /* The problem, which the caller describes before fit_begin. */
+    int loss;
+    real loss_scale;
+    bool constrained;               /* Without it the arrays for bounds are not used. */
+    ARRAY(real, lower, PARAMETERS); /* equal to `upper` for a fixed parameter */
+    ARRAY(real, upper, PARAMETERS);
+    ARRAY(int64_t, muted_by, PARAMETERS); /* see model/muting.h */
+
     /* The request: evaluate at `trial` and leave the result in `tried`, as sums or, if `careful`, as a
-     * triangle of the careful program's rows with their weights multiplied by `unit`. */
-    REALS(trial, PARAMETERS);
-    REALS(tried, SYSTEM_SIZE(PARAMETERS));
+     * triangle of the careful program's rows with their weights multiplied by `unit`. Under a loss the
+     * rows are those of loss.h, and the sum of losses takes the place of r'r. */
+    ARRAY(real, trial, PARAMETERS);
+    ARRAY(real, tried, SYSTEM_SIZE(PARAMETERS));
     real unit;
+    real loss_floor;
     bool careful;
 
     /* The best point so far. */
-    REALS(best, PARAMETERS);
-    REALS(factor, SYSTEM_SIZE(PARAMETERS));
+    ARRAY(real, best, PARAMETERS);
+    ARRAY(real, factor, SYSTEM_SIZE(PARAMETERS));
     real cost;
-    real gain;     /* what the undamped step from here promises */
-    real rounding; /* the length by which rounding alone moves the residuals */
-    int rank;
-    bool has_idle_parameter; /* a column of the Jacobian is zero */
+    real gain;                     /* what the undamped step from here promises */
+    real rounding;                 /* the length by which rounding alone moves the residuals */
+    int rank;                      /* which counts parameters that are held at a bound */
+    int muted_count;               /* parameters that have no effect because another is held at zero */
+    bool has_idle_parameter;       /* any other column of the Jacobian is zero */
+    ARRAY(bool, held, PARAMETERS); /* at a bound, and so left out of the factor */
 
     /* The step from `best` to `trial`. */
-    REALS(scale, PARAMETERS); /* each column's greatest length so far */
+    ARRAY(real, scale, PARAMETERS); /* each column's greatest length so far */
     real radius;
     real damping; /* 0 for the Gauss-Newton direction */
     real step_length;
     real promised;
     bool polishing;
+    bool landing; /* on a bound that is too near for the cost to show it */
 
+    int64_t points;
+    int free_count;
+    bool has_absolute_errors;
     real data_size; /* the largest weighted observation */
     real root_points;
     real largest_excuse; /* for an error that only the estimate of rounding explains */
@@ -40,12 +62,30 @@ typedef struct {
     bool looked_stationary; /* at one of those */
     bool may_polish;
     bool started;
+    bool owes_error_weights; /* It must end with an evaluation at the weights that define its errors. */
+    int verdict;             /* during that evaluation */
     int iterations;
     int state;
 
     /* Scratch. */
-    REALS(lengths, PARAMETERS);
-    REALS(row, PARAMETERS + 1);
+    ARRAY(real, lengths, PARAMETERS);
+    ARRAY(real, row, PARAMETERS + 1);
+    ARRAY(real, spare, SYSTEM_SIZE(PARAMETERS));
+    ARRAY(bool, holding, PARAMETERS); /* `held` for the trial */
 } fit_progress;
+
+INLINE bool is_finite(real value) { return fabs(value) <= REAL_MAX; }
+
+INLINE bool is_fixed(const fit_progress *fit, int j) {
+    return IS_CONSTRAINED(fit) && fit->lower[j] == fit->upper[j];
+}
+
+INLINE bool is_held(const fit_progress *fit, int j) { return IS_CONSTRAINED(fit) && fit->held[j]; }
+
+INLINE int full_rank(int n, const fit_progress *fit) { return IS_CONSTRAINED(fit) ? fit->free_count : n; }
+
+INLINE bool is_concluding(const fit_progress *fit) {
+    return LOSS_OF(fit) != LOSS_SQUARES && fit->verdict != FIT_RUNNING;
+}
 
 #endif

@@ -28,8 +28,10 @@ INLINE real pivot_rounding(fit_progress *fit, int j) {
 }
 
 /* Rounding errors point nowhere in particular, so they explain no more of the residual than any one point
- * does. A direction that explains far more is real, however short its pivot. */
+ * does. A direction that explains far more is real, however short its pivot. The test needs r'r. */
 INLINE bool explains_residual(int n, const fit_progress *fit, int j) {
+    if (LOSS_OF(fit) != LOSS_SQUARES)
+        return false;
     real unexplained = fit->tried[AT(n, n)];
     UNROLL_IN_KERNEL
     for (int i = 0; i <= j; i++)

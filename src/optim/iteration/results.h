@@ -2,7 +2,7 @@
 #ifndef OPTGPU_OPTIM_ITERATION_RESULTS_H
 #define OPTGPU_OPTIM_ITERATION_RESULTS_H
 
-#include "optim/iteration/progress.h"
+#include "optim/iteration/uncertainty.h"
 
 /* All but the parameters may be null. */
 typedef struct {
@@ -11,29 +11,17 @@ typedef struct {
     GLOBAL int *iterations;
     GLOBAL int *ranks;
     GLOBAL real *costs;
+    GLOBAL int64_t *freedoms;
     GLOBAL real *errors;
+    GLOBAL real *covariances;
+    GLOBAL int *parameter_states;
 } fit_outputs;
 
-/* The error of parameter j is the length of row j of R^-1, times the residuals' deviation. */
-RARE void store_errors(int n, fit_progress *fit, int64_t points, bool weighted, GLOBAL real *errors) {
-    const bool estimable = fit->rank == n && (weighted || points > n);
-    const real deviation = weighted ? fit->unit : sqrt(fit->cost / (real)(points - n));
-    UNROLL_IN_KERNEL
-    for (int j = 0; j < n; j++) {
-        real error = (real)NAN;
-        if (estimable) {
-            fill_reals(n, fit->row, 0);
-            fit->row[j] = 1;
-            factor_solve_transposed(n, fit->factor, fit->row);
-            error = deviation * safe_length(n - j, &fit->row[j]);
-        }
-        errors[j] = error;
-    }
+INLINE real cost_without_unit(const fit_progress *fit) {
+    return fit->unit == 1 ? fit->cost : fit->cost / fit->unit / fit->unit;
 }
 
-INLINE void fit_store(int n, fit_progress *fit, int64_t points, bool weighted, const fit_outputs *outputs,
-                      int64_t index) {
-    const bool evaluated = fit->state < FIT_NOT_FINITE;
+INLINE void fit_store(int n, fit_progress *fit, const fit_outputs *outputs, int64_t index, bool wants_errors) {
     UNROLL
     for (int j = 0; j < n; j++)
         outputs->parameters[index * n + j] = fit->best[j];
@@ -44,11 +32,14 @@ INLINE void fit_store(int n, fit_progress *fit, int64_t points, bool weighted, c
     if (outputs->ranks)
         outputs->ranks[index] = fit->rank;
     if (outputs->costs)
-        outputs->costs[index] = !evaluated       ? (real)NAN
-                                : fit->unit == 1 ? fit->cost
-                                                 : fit->cost / fit->unit / fit->unit;
-    if (outputs->errors)
-        store_errors(n, fit, points, weighted, outputs->errors + index * n);
+        outputs->costs[index] = was_fitted(fit) ? cost_without_unit(fit) : (real)NAN;
+    if (!wants_errors)
+        return;
+    if (outputs->freedoms)
+        outputs->freedoms[index] = was_fitted(fit) ? degrees_of_freedom(n, fit) : 0;
+    store_uncertainty(n, fit, outputs->errors ? outputs->errors + index * n : 0,
+                      outputs->covariances ? outputs->covariances + index * n * n : 0,
+                      outputs->parameter_states ? outputs->parameter_states + index * n : 0);
 }
 
 #endif

@@ -2,21 +2,37 @@
 #ifndef OPTGPU_OPTIM_ITERATION_SETTINGS_H
 #define OPTGPU_OPTIM_ITERATION_SETTINGS_H
 
-/* The values of optgpu_fit_state, whose header a kernel cannot include. */
+/* The values of optgpu_fit_state, optgpu_parameter_state and optgpu_loss, whose header a kernel cannot
+ * include. */
 enum {
     FIT_RUNNING = -1,
-    FIT_CONVERGED = 0,
-    FIT_ITERATION_LIMIT = 1,
-    FIT_STALLED = 2,
-    FIT_NOT_FINITE = 3,
-    FIT_INVALID_DATA = 4
+    FIT_CONVERGED,
+    FIT_ITERATION_LIMIT,
+    FIT_STALLED,
+    FIT_NOT_FINITE,
+    FIT_INVALID_DATA,
+    FIT_CANCELLED,
+    FIT_NOT_BEGUN
 };
 
+enum {
+    PARAMETER_ESTIMATED,
+    PARAMETER_FIXED,
+    PARAMETER_AT_BOUND,
+    PARAMETER_UNDETERMINED,
+    PARAMETER_NO_FREEDOM,
+    PARAMETER_NOT_FITTED
+};
+
+enum { LOSS_SQUARES, LOSS_HUBER, LOSS_CAUCHY, LOSS_SOFT_L1, LOSS_POISSON };
+
 typedef struct {
-    int max_iterations;
+    int max_iterations; /* CANCELLED ends a fit after the evaluation that it has asked for */
     int gauss_newton;
     float cost_tolerance;
     float step_tolerance;
 } fit_settings;
+
+enum { CANCELLED = -1 };
 
 #endif

@@ -68,24 +68,21 @@ INLINE real damping_correction(int n, fit_progress *fit, const real *factor) {
 }
 
 /* |R p|^2 + 2 damping |D p|^2, which has no cancellation. */
-INLINE real damped_promise(int n, fit_progress *fit) {
-    factor_to_triangle(n, fit->factor, fit->tried);
+INLINE real damped_promise(int n, const fit_progress *fit) {
     real promised = 2 * fit->damping * fit->step_length * fit->step_length;
     UNROLL_IN_KERNEL
     for (int i = 0; i < n; i++) {
-        real change = 0;
-        UNROLL_IN_KERNEL
-        for (int j = i; j < n; j++)
-            change += fit->tried[AT(i, j)] * fit->trial[j];
+        const real change = factor_row_times(n, fit->factor, i, fit->trial);
         promised += change * change;
     }
     return promised;
 }
 
-/* Levenberg-Marquardt in Moré's form: finds the damping that puts the step on the radius. */
+/* Levenberg-Marquardt in Moré's form: finds the damping that puts the step on the radius, and leaves that
+ * problem's factor in `tried`. */
 RARE void shorten_by_damping(int n, fit_progress *fit) {
     real low = 0, high = greatest_damping(n, fit);
-    real next = fit->rank == n ? damping_correction(n, fit, fit->factor) : 0;
+    real next = fit->rank == full_rank(n, fit) ? damping_correction(n, fit, fit->factor) : 0;
     KEEP_ROLLED
     for (int tries = 0; tries < MOST_DAMPING_TRIES; tries++) {
         const bool bracketed = next > low && next < high;

@@ -3,7 +3,8 @@
  * A system is the upper triangle of an (n + 1)-square matrix, packed by columns, in one of three forms:
  *
  *   sums       [ J'J  J'r ]     triangle  [ R  z    ]     factor: the triangle with 1 / R_jj on its diagonal,
- *              [      r'r ]               [    r'r  ]     and a row of zeros for each undetermined parameter
+ *              [      r'r ]               [    r'r  ]     and a row of zeros for each parameter that is left
+ * out
  *
  * where J = Q R and z = Q'r. Sums are cheap but square the condition number; rotations do not. */
 #ifndef OPTGPU_OPTIM_ITERATION_SYSTEM_H
@@ -142,6 +143,15 @@ INLINE real factor_gain(int n, const real *factor) {
     for (int i = 0; i < n; i++)
         gain += factor[AT(i, n)] * factor[AT(i, n)];
     return gain;
+}
+
+/* Entry i of R step. */
+INLINE real factor_row_times(int n, const real *factor, int i, const real *step) {
+    real sum = factor[AT(i, i)] >= REAL_MIN ? step[i] * quick_reciprocal(factor[AT(i, i)]) : 0;
+    UNROLL_IN_KERNEL
+    for (int j = i + 1; j < n; j++)
+        sum += factor[AT(i, j)] * step[j];
+    return sum;
 }
 
 /* Solves R step = z. */

@@ -2,7 +2,7 @@
 #ifndef OPTGPU_OPTIM_ITERATION_VERDICT_H
 #define OPTGPU_OPTIM_ITERATION_VERDICT_H
 
-#include "optim/iteration/progress.h"
+#include "optim/iteration/loss.h"
 
 /* A change in the cost by less than this share is not trusted to judge a step. */
 #define COST_RESOLUTION BY_PRECISION(1e-10, 1e-5)
@@ -16,7 +16,8 @@
 #define VANISHED BY_PRECISION(1e-5, 1e-2)
 
 /* Rounding may explain an error of this share of the data, or of the larger share if the step confirms that
- * the parameters are right. Where sigmas are given, the smaller excuse ends at a share of one sigma. */
+ * the parameters are right. Where sigmas or a loss scale are given, the smaller excuse ends at a share of one.
+ */
 #define LARGEST_EXCUSE REAL(2e-4)
 #define LARGEST_CONFIRMED_EXCUSE REAL(1e-2)
 #define LARGEST_EXCUSE_IN_SIGMAS REAL(0.1)
@@ -57,11 +58,11 @@ INLINE bool is_exact(const fit_progress *fit) { return is_excused(fit, fit->cost
 /* How much two costs may differ without one point being the better. */
 INLINE real cost_blur(const fit_progress *fit) {
     const real level = rounding_level(fit, 4);
-    return COST_RESOLUTION * fit->cost + quick_sqrt(fit->cost) * quick_sqrt(level) + level;
+    return COST_RESOLUTION * fit->cost + quick_sqrt(cost_of_inliers(fit)) * quick_sqrt(level) + level;
 }
 
 INLINE bool meets_cost_tolerance(const fit_progress *fit, const fit_settings *settings) {
-    return fit->gain <= (real)settings->cost_tolerance * fit->cost + SMALLEST_SUM;
+    return fit->gain <= (real)settings->cost_tolerance * cost_of_inliers(fit) + SMALLEST_SUM;
 }
 
 /* Whether the step in `trial` changes each parameter by at most a share of it, or moves the residuals by at
@@ -82,7 +83,7 @@ INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *setti
         return true;
     if (!(fit->gain <= rounding_level(fit, 1)))
         return false;
-    const real negligible = COST_RESOLUTION * real_max(fit->cost - fit->gain, 0);
+    const real negligible = COST_RESOLUTION * real_max(cost_of_inliers(fit) - fit->gain, 0);
     return step_is_within(n, fit, CONFIRMING_STEP, quick_sqrt(negligible)) ||
            ((fit->gain <= negligible || fit->blind_steps >= MOST_BLIND_STEPS) && is_excused(fit, fit->gain, 1));
 }
@@ -90,7 +91,7 @@ INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *setti
 /* For a fit that no step improves. At a minimum where the Jacobian is singular the undamped step keeps
  * promising a gain, so this looks at the gradient. It leaves the columns' lengths in `lengths`. */
 RARE bool looks_stationary(int n, fit_progress *fit) {
-    const real residual = quick_sqrt(fit->cost);
+    const real residual = quick_sqrt(cost_of_inliers(fit));
     factor_to_triangle(n, fit->factor, fit->tried);
     /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
     bool level = fit->data_size == 0 ||
@@ -105,7 +106,7 @@ RARE bool looks_stationary(int n, fit_progress *fit) {
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
     }
     /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
-    return level || fit->gain <= COST_RESOLUTION * fit->cost ||
+    return level || fit->gain <= COST_RESOLUTION * cost_of_inliers(fit) ||
            is_excused(fit, fit->gain, BY_PRECISION(256.0, 4.0));
 }
 
@@ -113,8 +114,9 @@ RARE bool looks_stationary(int n, fit_progress *fit) {
  * plateau as easily as a minimum. So does a rank that was judged under inexcusable rounding. Only an exact
  * fit is beyond that doubt. */
 INLINE int stationary_state(int n, const fit_progress *fit) {
-    const bool degenerate = fit->has_idle_parameter || fit->rank < fit->greatest_rank ||
-                            (fit->rank < n && fit->rounding > fit->largest_excuse);
+    const int rank = fit->rank + (IS_CONSTRAINED(fit) ? fit->muted_count : 0);
+    const bool degenerate = fit->has_idle_parameter || rank < fit->greatest_rank ||
+                            (rank < full_rank(n, fit) && fit->rounding > fit->largest_excuse);
     return degenerate && !is_exact(fit) ? FIT_STALLED : FIT_CONVERGED;
 }
 

@@ -1,7 +1,14 @@
-/* What precedes a model's generated code in the fit kernel. The host defines, ahead of this file:
+/* What precedes a model's generated code in a kernel. The host defines, ahead of this file:
  *
- *   REAL_BITS, PARAMETERS, VARIABLES, WEIGHTED
- *   GROUP_THREADS
+ *   REAL_BITS, PARAMETERS, VARIABLES, TABLES, GROUP_THREADS
+ *   INPUTS                the variables, then the observations and sigma if the job has them
+ *   RAGGED                whether there are offsets
+ *
+ * and for the fit kernel, which holds no code for what it does not use:
+ *
+ *   LOSS, CONSTRAINED, SKIPS_MISSING, WANTS_ERRORS
+ *   MUTED_BY              the masks of model/muting.h, as an initialiser
+ *   STEPWISE              whether a launch makes only one evaluation
  *   TEAM                  threads that share a fit; above a subgroup they are the whole group
  *   POINT_UNROLL          points that one turn of the loop handles
  *   STAGED_POINTS         the number of points if the inputs are copied to local memory, else 0
@@ -17,16 +24,19 @@
 #include KERNEL_PRELUDE
 
 #include "model/operations.h"
+#include "model/table.h"
 
 OPERATIONS(DEFINE_OPERATION)
 
-#define INPUTS (VARIABLES + 1 + WEIGHTED)
 #define OBSERVED VARIABLES
 #define WEIGHT (VARIABLES + 1)
+#define WEIGHTED (INPUTS > WEIGHT)
+#define LOSS_OF(fit) LOSS
+#define IS_CONSTRAINED(fit) CONSTRAINED
 
 /* A call would force the whole fit out of registers. */
 #define RARE INLINE
-#define REALS(name, count) real name[count]
+#define ARRAY(type, name, count) type name[count]
 
 /* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. A device
  * without subgroups is a CPU, which has too few registers anyway. */

@@ -3,8 +3,9 @@
 #ifndef OPTGPU_OPTIM_KERNEL_INPUTS_H
 #define OPTGPU_OPTIM_KERNEL_INPUTS_H
 
-#include "optim/iteration/iteration.h"
-#include "optim/kernel/arguments.h"
+#include "optim/iteration/progress.h"
+#include "optim/iteration/sigma.h"
+#include "optim/kernel/locate.h"
 
 #define GROUP_FITS (GROUP_THREADS / TEAM)
 
@@ -19,18 +20,27 @@ typedef int64_t point_index;
 typedef struct {
     INPUT_SPACE const real *values[INPUTS]; /* at this thread's first point */
     point_index points;
+    model_table tables[TABLES + 1];
 } fit_inputs;
 
-INLINE bool is_checked_in_staging(int k) { return STAGED_POINTS > 0 && k < 32 && (SHARED_INPUTS >> k & 1); }
+INLINE bool is_staged_for_all(int k) { return STAGED_POINTS > 0 && k < 32 && (SHARED_INPUTS >> k & 1); }
+
+/* A bad value matters only at a point that the fit uses. */
+INLINE bool is_checked_in_staging(int k) { return is_staged_for_all(k) && !SKIPS_MISSING && !RAGGED; }
 
 INLINE real prepare_input(int k, real value) { return k == WEIGHT ? weight_from_sigma(value) : value; }
 
-INLINE void read_point(const fit_inputs *inputs, point_index turn, real *point) {
+/* Returns false for a point that is to be skipped. */
+INLINE bool read_point(const fit_inputs *inputs, point_index turn, real *point) {
+    bool present = true;
+    point[WEIGHT] = 1;
 #pragma unroll
     for (int k = 0; k < INPUTS; k++) {
         const real value = inputs->values[k][turn * TEAM];
         point[k] = STAGED_POINTS ? value : prepare_input(k, value);
+        present &= point[k] == point[k];
     }
+    return present || !SKIPS_MISSING;
 }
 
 #if STAGED_POINTS
@@ -77,16 +87,16 @@ INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits,
     bool finite = true;
     /* NVRTC 13.0 never returns if this loop advances the local pointer itself. */
     int offset = 0;
-    inputs->points = STAGED_POINTS ? STAGED_POINTS : (point_index)arguments->points;
+    const point_range range = points_of(arguments, first + member);
+    inputs->points = STAGED_POINTS && !RAGGED ? STAGED_POINTS : (point_index)range.count;
+    open_tables(arguments, inputs->tables);
 #pragma unroll
     for (int k = 0; k < INPUTS; k++) {
-        const input_location location = k < DIRECT_INPUTS
-                                            ? arguments->direct_inputs[k]
-                                            : GLOBAL_POINTER(const input_location, arguments->inputs)[k];
-        GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
+        const input_location location = location_of(arguments, k);
 #if STAGED_POINTS
-        if (is_checked_in_staging(k)) {
-            finite &= stage_shared(k, source, staged + offset);
+        GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
+        if (is_staged_for_all(k)) {
+            finite &= stage_shared(k, source, staged + offset) || !is_checked_in_staging(k);
             inputs->values[k] = staged + offset + lane;
             offset += STAGED_SHARED_PITCH;
         } else {
@@ -95,7 +105,7 @@ INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits,
             offset += GROUP_FITS * STAGED_PITCH;
         }
 #else
-        inputs->values[k] = source + member * location.stride + lane;
+        inputs->values[k] = input_of(location, first + member, range) + lane;
 #endif
     }
     return finite;

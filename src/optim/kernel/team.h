@@ -10,7 +10,8 @@
 
 #define TEAM_IS_GROUP (TEAM > SUBGROUP_SIZE)
 #define NEIGHBOURS (TEAM_IS_GROUP ? SUBGROUP_SIZE : TEAM)
-#define TEAM_SCRATCH (TEAM_IS_GROUP ? SYSTEM_SIZE(PARAMETERS) : 1)
+/* Room for a system, or for the four findings of a survey. */
+#define TEAM_SCRATCH (TEAM_IS_GROUP ? SYSTEM_SIZE(PARAMETERS) + 1 : 1)
 
 INLINE int team_lane(void) { return (int)((unsigned)thread_in_group() % TEAM); }
 
@@ -44,21 +45,30 @@ INLINE void neighbours_merge_triangles(fit_progress *fit) {
         fit->tried[entry] = subgroup_read(fit->tried[entry], thread_in_group() - lane);
 }
 
-INLINE real team_max(real value, LOCAL real *total) {
+INLINE real sum_or_max(bool sums, real a, real b) { return sums ? a + b : real_max(a, b); }
+
+/* The first `maxima` values become the team's largest, and the others its sums. */
+INLINE void team_reduce(int count, int maxima, real *values, LOCAL real *total) {
 #pragma unroll
-    for (int mask = NEIGHBOURS / 2; mask > 0; mask /= 2)
-        value = real_max(value, subgroup_read_xor(value, mask));
+    for (int k = 0; k < count; k++) {
+#pragma unroll
+        for (int mask = NEIGHBOURS / 2; mask > 0; mask /= 2)
+            values[k] = sum_or_max(k >= maxima, values[k], subgroup_read_xor(values[k], mask));
+    }
     if (!TEAM_IS_GROUP)
-        return value;
+        return;
     KEEP_ROLLED
     for (int turn = 0; turn < TEAM; turn += SUBGROUP_SIZE) {
-        if (team_lane() == turn)
-            *total = turn == 0 ? value : real_max(*total, value);
+#pragma unroll
+        for (int k = 0; k < count; k++)
+            if (team_lane() == turn)
+                total[k] = turn == 0 ? values[k] : sum_or_max(k >= maxima, total[k], values[k]);
         group_barrier();
     }
-    value = *total;
+#pragma unroll
+    for (int k = 0; k < count; k++)
+        values[k] = total[k];
     group_barrier();
-    return value;
 }
 
 /* Adds the system in local memory to this thread's. */

@@ -1,0 +1,205 @@
+#include "optim/describe.h"
+
+#include "core/error.h"
+#include "gpu/context.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+static const input_binding *binding_of(const optgpu_fit *fit, optgpu_input which) {
+    return &fit->inputs[fit->model->variable_count + (int)which];
+}
+
+static job_array array_to_read(const char *name, const void *values, int64_t element_bytes, int64_t elements,
+                               int64_t stride) {
+    return (job_array){name, (char *)values, element_bytes, elements, stride, .is_read = true};
+}
+
+static optgpu_status check_array(optgpu_context *ctx, const fit_job *job, job_array *array) {
+    int64_t extent = array->ragged ? job->offsets[job->fits] : 0;
+    if ((!array->ragged && (__builtin_mul_overflow(job->fits - 1, array->stride, &extent) ||
+                            __builtin_add_overflow(extent, array->elements, &extent))) ||
+        __builtin_mul_overflow(extent, array->element_bytes, &extent))
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "fits, points and stride make the array '%.60s' larger than any memory", array->name);
+    if ((uintptr_t)array->values % (uintptr_t)array->element_bytes != 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "the array '%.60s' is not aligned for its type", array->name);
+    return optgpu_context_locate(ctx, array->name, array->values, &array->on_device);
+}
+
+/* Also lowers the job's `points` to the longest fit's. */
+static optgpu_status check_offsets(fit_job *job) {
+    const int64_t *offsets = job->offsets;
+    if (offsets[0] < 0)
+        return FAIL_AT(OPTGPU_INVALID_ARGUMENT, 0, "offsets[0] is %" PRId64 ", but must not be negative",
+                       offsets[0]);
+    int64_t longest = 0;
+    for (int64_t i = 0; i < job->fits; i++) {
+        if (offsets[i + 1] < offsets[i])
+            return FAIL_AT(OPTGPU_INVALID_ARGUMENT, i,
+                           "offsets must not decrease, but go from %" PRId64 " to %" PRId64
+                           " at index %" PRId64,
+                           offsets[i], offsets[i + 1], i);
+        longest = larger(longest, job_points_of(job, i));
+        if (longest > job->points)
+            return FAIL_AT(OPTGPU_INVALID_ARGUMENT, i,
+                           "points is %" PRId64 ", but the offsets give the fit with index %" PRId64
+                           " %" PRId64,
+                           job->points, i, longest);
+    }
+    job->points = longest;
+    return OPTGPU_OK;
+}
+
+static optgpu_status describe_offsets(optgpu_fit *fit, fit_job *job) {
+    job_array *array = &job->limits[LIMIT_OFFSETS];
+    job->offsets = binding_of(fit, OPTGPU_IN_OFFSETS)->values;
+    *array = array_to_read("offsets", job->offsets, sizeof *job->offsets, 2, 1);
+    if (!job->offsets)
+        return OPTGPU_OK;
+    TRY(check_array(fit->ctx, job, array));
+    if (array->on_device) {
+        const int64_t bytes = job_array_span(job, array);
+        int64_t *copy = realloc(fit->offsets, (size_t)bytes);
+        if (!copy)
+            return FAIL_NO_MEMORY("a copy of the offsets");
+        job->offsets = fit->offsets = copy;
+        TRY(optgpu_copy(fit->ctx, copy, array->values, bytes));
+    }
+    return check_offsets(job);
+}
+
+static optgpu_status describe_inputs(const optgpu_fit *fit, const fit_job *job) {
+    const int variables = fit->model->variable_count;
+    for (int k = 0; k < job->input_count; k++) {
+        const input_binding *bound = &fit->inputs[k];
+        const char *name = k < variables    ? optgpu_model_variable_name(fit->model, k)
+                           : k == variables ? fit->observed_name
+                                            : "sigma";
+        if (!bound->values && k < variables)
+            return FAIL(OPTGPU_INVALID_ARGUMENT,
+                        "the formula's '%.60s' has no values; bind it with optgpu_fit_set_variable, or list it "
+                        "as a parameter",
+                        name);
+        if (!bound->values)
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_IN_OBSERVED is not bound; use optgpu_fit_set_input");
+        const bool ragged = job->offsets && bound->stride != 0;
+        const int64_t stride = ragged || (job->fits == 1 && !job->offsets) ? job->points : bound->stride;
+        job->inputs[k] = array_to_read(name, bound->values, type_bytes(fit->type), job->points, stride);
+        job->inputs[k].ragged = ragged;
+    }
+    return OPTGPU_OK;
+}
+
+static optgpu_status describe_tables(const optgpu_fit *fit, const fit_job *job) {
+    for (int k = 0; k < fit->model->table_count; k++) {
+        const char *name = fit->model->table_names[k];
+        if (!fit->tables[k].values)
+            return FAIL(OPTGPU_INVALID_ARGUMENT,
+                        "the formula's table '%.60s' has no values; bind it with optgpu_fit_set_table", name);
+        job->tables[k] =
+            array_to_read(name, fit->tables[k].values, type_bytes(fit->type), fit->tables[k].length, 0);
+    }
+    return OPTGPU_OK;
+}
+
+static void describe_limits(const optgpu_fit *fit, const fit_job *job, bool used) {
+    static const char *const names[] = {"lower", "upper", "fixed"};
+    for (int k = 0; k < COUNT_OF(names); k++) {
+        const input_binding *bound = binding_of(fit, (optgpu_input)(OPTGPU_IN_LOWER + k));
+        job->limits[k] = array_to_read(names[k], used ? bound->values : NULL,
+                                       k == LIMIT_FIXED ? (int64_t)sizeof(int32_t) : type_bytes(fit->type),
+                                       fit->model->parameter_count, job->fits > 1 ? bound->stride : 0);
+    }
+}
+
+static void describe_results(const fit_job *job, void *const *outputs, void *parameters) {
+    const int64_t n = job->model->parameter_count, real_bytes = type_bytes(job->type);
+    const job_array kinds[RESULT_COUNT] = {
+        [OPTGPU_OUT_STATE] = {"state", NULL, sizeof(int32_t), 1},
+        [OPTGPU_OUT_ITERATIONS] = {"iterations", NULL, sizeof(int32_t), 1},
+        [OPTGPU_OUT_RANK] = {"rank", NULL, sizeof(int32_t), 1},
+        [OPTGPU_OUT_COST] = {"cost", NULL, real_bytes, 1},
+        [OPTGPU_OUT_STDERR] = {"stderr", NULL, real_bytes, n},
+        [OPTGPU_OUT_COVARIANCE] = {"covariance", NULL, real_bytes, n * n},
+        [OPTGPU_OUT_RESIDUALS] = {"residuals", NULL, real_bytes, job->points, .ragged = job->offsets != NULL},
+        [OPTGPU_OUT_PARAMETER_STATE] = {"parameter state", NULL, sizeof(int32_t), n},
+        [OPTGPU_OUT_FREEDOM] = {"freedom", NULL, sizeof(int64_t), 1},
+        [RESULT_PARAMETERS] = {"parameters", NULL, real_bytes, n, .is_read = true}};
+    for (int k = 0; k < RESULT_COUNT; k++) {
+        job->results[k] = kinds[k];
+        job->results[k].values = k == RESULT_PARAMETERS ? parameters : outputs[k];
+        job->results[k].stride = kinds[k].elements;
+        job->results[k].is_written = true;
+    }
+}
+
+/* The job has its sizes already. */
+static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void *parameters, fit_job *job) {
+    job->model = fit->model;
+    job->type = fit->type;
+    job->cpu_threads = fit->cpu_threads > 0 ? fit->cpu_threads : omp_get_max_threads();
+    job_place_arrays(job, fit->arrays);
+    /* Work that is still queued may be writing this call's host arrays. */
+    TRY(optgpu_synchronize(fit->ctx));
+    TRY(describe_offsets(fit, job));
+    TRY(describe_inputs(fit, job));
+    TRY(describe_tables(fit, job));
+    describe_limits(fit, job, job->input_count > fit->model->variable_count);
+    describe_results(job, outputs, parameters);
+    for (int k = 0; k < job_array_count(job); k++)
+        if (job->inputs[k].values)
+            TRY(check_array(fit->ctx, job, &job->inputs[k]));
+    if (!outputs[OPTGPU_OUT_RESIDUALS] || fit->value.code)
+        return OPTGPU_OK;
+    return optgpu_program_build(&fit->value, fit->model, fit->type, FORM_VALUE, true);
+}
+
+/* Where the counts may differ from fit to fit, too few points are a fault in that fit's data. */
+static optgpu_status check_problem(const optgpu_fit *fit, int64_t points) {
+    const int n = fit->model->parameter_count;
+    const bool may_fix = binding_of(fit, OPTGPU_IN_FIXED)->values ||
+                         (binding_of(fit, OPTGPU_IN_LOWER)->values && binding_of(fit, OPTGPU_IN_UPPER)->values);
+    if (n == 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "the model has no parameters to fit");
+    if (points == 0 || (points < n && !may_fix && !binding_of(fit, OPTGPU_IN_OFFSETS)->values))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "points is %" PRId64 ", too few to determine %d parameters",
+                    points, n);
+    if (fit->loss == OPTGPU_LOSS_POISSON && binding_of(fit, OPTGPU_IN_SIGMA)->values)
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "the Poisson loss takes no sigma, since the model itself is the variance of a count");
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters,
+                                  fit_job *job) {
+    TRY(check_problem(fit, points));
+    const bool weighted = binding_of(fit, OPTGPU_IN_SIGMA)->values != NULL;
+    *job = (fit_job){.fits = fits,
+                     .points = points,
+                     .weighted = weighted,
+                     .skips_missing = fit->skips_missing,
+                     .loss = fit->loss,
+                     .loss_scale = fit->loss_scale,
+                     .input_count = fit->model->variable_count + (weighted ? 2 : 1),
+                     .quick = &fit->quick[weighted],
+                     .careful = &fit->careful,
+                     .value = &fit->value,
+                     .muted_by = fit->muted_by,
+                     .settings = fit->settings,
+                     .threads_per_fit = fit->threads_per_fit,
+                     .progress = fit->progress,
+                     .progress_user = fit->progress_user};
+    TRY(describe_arrays(fit, fit->outputs, parameters, job));
+    return job->quick->code
+               ? OPTGPU_OK
+               : optgpu_program_build(&fit->quick[weighted], fit->model, fit->type, FORM_QUICK, weighted);
+}
+
+optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
+                                         void *values, fit_job *job) {
+    void *const outputs[RESULT_PARAMETERS] = {[OPTGPU_OUT_RESIDUALS] = values};
+    *job = (fit_job){
+        .fits = fits, .points = points, .input_count = fit->model->variable_count, .value = &fit->value};
+    return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, job);
+}
