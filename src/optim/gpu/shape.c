@@ -16,6 +16,8 @@ enum {
     MOST_STAGED_INPUTS = 16,
     /* A staged kernel is compiled for one number of points, which only a large batch repays. */
     FEWEST_STAGED_VALUES = 1 << 18,
+    /* Staging gives every fit the room of the longest, which may be this many times the mean. */
+    MOST_STAGED_UNEVENNESS = 4,
     USUAL_GROUP = 64,
     VALUES_GROUP = 256,
     UNROLLED_INSTRUCTIONS = 200
@@ -28,6 +30,14 @@ static int64_t per_fit_input_count(const fit_job *job) {
     return count;
 }
 
+/* Ragged batches of about the same longest fit share a kernel. */
+static int64_t points_to_stage(const fit_job *job) {
+    int64_t step = 4;
+    while (16 * step < job->points)
+        step *= 2;
+    return job->offsets ? round_up(job->points, step) : job->points;
+}
+
 /* Whether the longest fit of a ragged batch would end with the others. */
 static bool is_balanced(const fit_job *job, int64_t fits, const device_description *device, int team) {
     const int64_t work = fits * (job_mean_points(job) + (int64_t)team * FEWEST_POINTS_PER_THREAD);
@@ -36,7 +46,7 @@ static bool is_balanced(const fit_job *job, int64_t fits, const device_descripti
 
 /* The fewest threads that have room for the fit's data and fill the device, since each repeats the solve. */
 static int choose_team(const fit_job *job, int64_t fits, const device_description *device, bool stages) {
-    const int64_t fit_bytes = per_fit_input_count(job) * job->points * type_bytes(job->type);
+    const int64_t fit_bytes = per_fit_input_count(job) * points_to_stage(job) * type_bytes(job->type);
     int team = 1;
     while (2 * team <= smaller(MOST_THREADS_PER_FIT, device->largest_group) &&
            job->points >= (int64_t)2 * team * FEWEST_POINTS_PER_THREAD) {
@@ -73,17 +83,17 @@ static kernel_shape unstaged_shape(const fit_job *job, const device_description 
 /* Returns false if the data do not fit in local memory. */
 static bool stage(const fit_job *job, const device_description *device, kernel_shape *shape) {
     /* An odd multiple of the team spreads neighbouring fits over all banks. */
-    const int64_t pitch = (divide_up(job->points, shape->team) | 1) * shape->team;
-    const int64_t shared_pitch = round_up(job->points, 4);
+    const int64_t points = points_to_stage(job), pitch = (divide_up(points, shape->team) | 1) * shape->team;
+    const int64_t shared_pitch = round_up(points, 4);
     int64_t reals = 0;
     for (int k = 0; k < job->input_count; k++) {
         const job_array *input = &job->inputs[k];
         reals += input->stride == 0 ? shared_pitch : pitch * (shape->group_threads / shape->team);
         shape->shared_inputs |= (input->stride == 0) << k;
-        shape->packed_inputs |= (input->stride != 0 && (input->stride == job->points || !input->on_device))
-                                << k;
+        shape->packed_inputs |=
+            (input->stride != 0 && !job->offsets && (input->stride == job->points || !input->on_device)) << k;
     }
-    shape->staged_points = (int)job->points;
+    shape->staged_points = (int)points;
     shape->staged_pitch = (int)pitch;
     shape->staged_shared_pitch = (int)shared_pitch;
     shape->staged_reals = (int)reals;
@@ -96,8 +106,10 @@ static bool stage(const fit_job *job, const device_description *device, kernel_s
 
 kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
                                  const device_description *device) {
-    const bool may_stage = !job->offsets && job->input_count <= MOST_STAGED_INPUTS &&
-                           job->points <= MOST_LOCAL_BYTES && job->fits >= FEWEST_STAGED_VALUES / job->points;
+    const bool may_stage = job->input_count <= MOST_STAGED_INPUTS && job->points > 0 &&
+                           job->points <= MOST_LOCAL_BYTES &&
+                           job->points <= MOST_STAGED_UNEVENNESS * job_mean_points(job) &&
+                           job->fits >= FEWEST_STAGED_VALUES / job->points;
     const int forced = job->threads_per_fit;
     const int smallest = forced ? forced : choose_team(job, fits_per_launch, device, true);
     /* Shared inputs take room too, which a larger team may leave. */

@@ -17,6 +17,8 @@
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
+#define MOST_REFUSED_ARRIVALS 2
+
 INLINE bool is_landing(const fit_progress *fit) { return IS_CONSTRAINED(fit) && fit->landing; }
 
 /* Whether the step is too small for the cost to judge. */
@@ -41,12 +43,13 @@ INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings
  * first with fresh scales and the full step, which cures a stale scale or a start near zero. Then it limits
  * each parameter's relative change, in case one with a tiny column made every step wild. */
 RARE void restart_or_stop(int n, fit_progress *fit) {
+    const bool has_relative_scales = fit->futile_restarts == 2;
     if (fit->cost < fit->restart_cost - cost_blur(fit)) {
         fit->restart_cost = fit->cost;
         fit->futile_restarts = 0;
         fit->looked_stationary = false;
     }
-    fit->looked_stationary |= looks_stationary(n, fit);
+    fit->looked_stationary |= looks_stationary(n, fit, fit->futile_restarts == 0 && !has_relative_scales);
     if (fit->futile_restarts == 2) {
         fit->state = fit->looked_stationary ? stationary_state(n, fit) : FIT_STALLED;
         return;
@@ -96,9 +99,10 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
         }
     }
     if (IS_CONSTRAINED(fit) && fit->state == FIT_RUNNING && step_leaves_box(n, fit)) {
-        fit->landing = bend_step(n, fit) && fit->promised <= cost_blur(fit);
+        fit->arrives = bend_step(n, fit);
+        fit->landing = fit->arrives && fit->promised <= cost_blur(fit);
     } else {
-        fit->landing = false;
+        fit->arrives = fit->landing = false;
         UNROLL
         for (int j = 0; j < n; j++)
             fit->trial[j] = fit->best[j] - fit->trial[j];
@@ -115,6 +119,13 @@ INLINE bool polishing_goes_on(fit_progress *fit, real gain, real decrease) {
         return fit->blind_steps++ < MOST_BLIND_STEPS;
     return gain < POLISH_CONTRACTION * fit->gain ||
            (gain > 2 * fit->gain && decrease >= 0 && fit->gain > rounding_level(fit, 4));
+}
+
+/* A bound at which parameters lose their effect, such as an amplitude of zero, is a trap. Shorter steps get
+ * their chance first. */
+INLINE bool refuses_arrival(fit_progress *fit, int rank) {
+    return IS_CONSTRAINED(fit) && fit->arrives && !is_blurred(fit) && !is_concluding(fit) && rank < fit->rank &&
+           fit->refused_arrivals++ < MOST_REFUSED_ARRIVALS;
 }
 
 /* A start without any gradient may be a maximum or a point of symmetry, so one step off it is tried. */
@@ -155,8 +166,9 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
         return;
 
     const real gain = factor_gain(n, fit->tried);
-    accepted = rank >= 0 && (decrease > blur || is_landing(fit) || is_concluding(fit) ||
-                             polishing_goes_on(fit, gain, decrease));
+    accepted =
+        rank >= 0 && !refuses_arrival(fit, rank) &&
+        (decrease > blur || is_landing(fit) || is_concluding(fit) || polishing_goes_on(fit, gain, decrease));
     if (accepted)
         accept_trial(n, fit, rank, gain);
     else if (fit->polishing)

@@ -47,7 +47,8 @@ typedef struct {
     real step_length;
     real promised;
     bool polishing;
-    bool landing; /* on a bound that is too near for the cost to show it */
+    bool arrives; /* on a bound */
+    bool landing; /* on one that is too near for the cost to show it */
 
     int64_t points;
     int free_count;
@@ -57,6 +58,7 @@ typedef struct {
     real largest_excuse; /* for an error that only the estimate of rounding explains */
     int greatest_rank;   /* of those that were beyond doubt */
     int blind_steps;     /* taken where rounding hides both the cost and the gain */
+    int refused_arrivals;
     real restart_cost;
     int futile_restarts;    /* since the cost last fell clearly */
     bool looked_stationary; /* at one of those */

@@ -63,10 +63,11 @@ INLINE void fit_begin(int n, fit_progress *fit, data_survey data, bool wants_err
     fit->cost = fit->restart_cost = REAL_MAX;
     fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
     fit->started = fit->polishing = fit->landing = fit->looked_stationary = fit->has_idle_parameter = false;
+    fit->arrives = false;
     fit->may_polish = true;
     fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_zero_count);
     fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;
-    fit->muted_count = 0;
+    fit->muted_count = fit->refused_arrivals = 0;
     fit->verdict = FIT_RUNNING;
     const bool has_enough_points = data.points > 0 && data.points >= fit->free_count;
     fit->state = data.valid && has_enough_points ? FIT_RUNNING : FIT_INVALID_DATA;

@@ -10,6 +10,9 @@
 /* A residual this close to perpendicular to every column of the Jacobian has no gradient left. */
 #define STATIONARY_COSINE BY_PRECISION(1e-6, 1e-4)
 
+/* The most that outliers may raise the cost whose resolution excuses a gain. */
+#define OUTLIERS_BLUR 64
+
 #define MOST_CANCELLATION 30
 
 /* A column or a parameter has vanished once it has shrunk to this share. */
@@ -90,7 +93,7 @@ INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *setti
 
 /* For a fit that no step improves. At a minimum where the Jacobian is singular the undamped step keeps
  * promising a gain, so this looks at the gradient. It leaves the columns' lengths in `lengths`. */
-RARE bool looks_stationary(int n, fit_progress *fit) {
+RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_lengths) {
     const real residual = quick_sqrt(cost_of_inliers(fit));
     factor_to_triangle(n, fit->factor, fit->tried);
     /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
@@ -100,13 +103,13 @@ RARE bool looks_stationary(int n, fit_progress *fit) {
     for (int j = 0; j < n; j++) {
         fit->lengths[j] = safe_length(j + 1, &fit->tried[AT(0, j)]);
         /* A parameter that enters squared has a column that vanishes with it, at any angle. */
-        const bool turns_at_zero = fit->futile_restarts == 0 && fit->lengths[j] <= VANISHED * fit->scale[j] &&
+        const bool turns_at_zero = scales_are_past_lengths && fit->lengths[j] <= VANISHED * fit->scale[j] &&
                                    fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual;
         level &= turns_at_zero ||
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
     }
     /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
-    return level || fit->gain <= COST_RESOLUTION * cost_of_inliers(fit) ||
+    return level || fit->gain <= COST_RESOLUTION * real_min(fit->cost, OUTLIERS_BLUR * cost_of_inliers(fit)) ||
            is_excused(fit, fit->gain, BY_PRECISION(256.0, 4.0));
 }
 

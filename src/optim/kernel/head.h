@@ -11,7 +11,8 @@
  *   STEPWISE              whether a launch makes only one evaluation
  *   TEAM                  threads that share a fit; above a subgroup they are the whole group
  *   POINT_UNROLL          points that one turn of the loop handles
- *   STAGED_POINTS         the number of points if the inputs are copied to local memory, else 0
+ *   STAGED_POINTS         if the inputs are copied to local memory, the number of points, or if ragged a bound
+ *                         on it; else 0
  *   STAGED_PITCH          there, the room for one fit's values of an input,
  *   STAGED_SHARED_PITCH   for an input that all fits share,
  *   STAGED_REALS          and for everything

@@ -45,13 +45,13 @@ INLINE bool read_point(const fit_inputs *inputs, point_index turn, real *point) 
 
 #if STAGED_POINTS
 /* Returns whether the values that this thread copied are finite. */
-INLINE bool stage_shared(int k, GLOBAL const real *source, LOCAL real *staged) {
+INLINE bool stage_shared(int k, GLOBAL const real *source, int points, LOCAL real *staged) {
     bool finite = true;
 #pragma unroll 4
     for (int first = 0; first < STAGED_POINTS; first += GROUP_THREADS) {
         /* Threads past the end repeat the last load. Without a branch, all inputs' loads overlap. */
         const int i = first + thread_in_group();
-        const real value = prepare_input(k, source[i < STAGED_POINTS ? i : STAGED_POINTS - 1]);
+        const real value = prepare_input(k, source[i < points ? i : points - 1]);
         finite &= is_finite(value);
         if (i < STAGED_POINTS)
             staged[i] = value;
@@ -78,6 +78,18 @@ INLINE void stage_per_fit(int k, GLOBAL const real *source, int64_t stride, int 
     for (int i = first + thread_in_group(); i < fits * STAGED_POINTS; i += GROUP_THREADS)
         stage_value(k, source, stride, i, staged);
 }
+
+INLINE void stage_ragged(int k, GLOBAL const real *source, GLOBAL const int64_t *offsets, int fits,
+                         LOCAL real *staged) {
+#pragma unroll 8
+    for (int i = thread_in_group(); i < fits * STAGED_POINTS; i += GROUP_THREADS) {
+        const int fit = (int)((unsigned)i / STAGED_POINTS);
+        const int64_t from = offsets[fit] + (i - fit * STAGED_POINTS);
+        /* Without a branch around the store, the loads overlap. */
+        const real value = from < offsets[fit + 1] ? source[from] : 0;
+        staged[i + fit * (STAGED_PITCH - STAGED_POINTS)] = prepare_input(k, value);
+    }
+}
 #endif
 
 /* Finds the data of fit `member` among the group's `fits`, which begin at `first`. Returns false if this thread
@@ -96,11 +108,17 @@ INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits,
 #if STAGED_POINTS
         GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
         if (is_staged_for_all(k)) {
-            finite &= stage_shared(k, source, staged + offset) || !is_checked_in_staging(k);
+            finite &=
+                stage_shared(k, source, RAGGED ? (int)arguments->points : STAGED_POINTS, staged + offset) ||
+                !is_checked_in_staging(k);
             inputs->values[k] = staged + offset + lane;
             offset += STAGED_SHARED_PITCH;
         } else {
-            stage_per_fit(k, source, location.stride, fits, staged + offset);
+            if (RAGGED)
+                stage_ragged(k, GLOBAL_POINTER(const real, location.address),
+                             GLOBAL_POINTER(const int64_t, arguments->offsets) + first, fits, staged + offset);
+            else
+                stage_per_fit(k, source, location.stride, fits, staged + offset);
             inputs->values[k] = staged + offset + member * STAGED_PITCH + lane;
             offset += GROUP_FITS * STAGED_PITCH;
         }
