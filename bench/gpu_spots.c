@@ -10,17 +10,6 @@ typedef struct {
     int64_t count;
 } workload;
 
-static void print_row(const spot_work *work, const char *solver, spot_result result, const spot_result *peer) {
-    printf("  %-6s %-15s %9.3f ms %9.2f M fits/s  chi2 %12.4f  steps %4.2f  failed %-3lld",
-           work->on_device ? "device" : "host", solver, 1e3 * result.seconds,
-           1e-6 * (double)work->spots->count / result.seconds, result.mean_cost, result.mean_iterations,
-           (long long)result.failures);
-    if (peer)
-        printf(" %6.1f x Gpufit, chi2 %+.1e", peer->seconds / result.seconds,
-               result.mean_cost / peer->mean_cost - 1);
-    printf("\n");
-}
-
 static int64_t kernels_compiled(const optgpu_context *ctx) {
     int64_t count = 0;
     check(optgpu_context_get_statistic(ctx, OPTGPU_STAT_KERNELS_COMPILED, &count));
@@ -34,14 +23,16 @@ static void compare(optgpu_context *ctx, const spot_data *spots, bool on_device,
     spot_result peer = {0};
     if (gpufit) {
         peer = spot_work_measure(&work, gpufit_run);
-        print_row(&work, "Gpufit 1e-4", peer, NULL);
+        spot_work_print(&work, "Gpufit 1e-4", peer, NULL, NULL);
     }
     spot_work_plan(&work, LOOSE_TOLERANCE);
     const int64_t compiled_before = kernels_compiled(ctx);
     const double first_seconds = seconds_once(spot_work_reset, spot_work_run_optgpu, &work);
-    print_row(&work, "optgpu 1e-4", spot_work_measure(&work, spot_work_run_optgpu), gpufit ? &peer : NULL);
+    spot_work_print(&work, "optgpu 1e-4", spot_work_measure(&work, spot_work_run_optgpu), "Gpufit",
+                    gpufit ? &peer : NULL);
     spot_work_plan(&work, 0);
-    print_row(&work, "optgpu default", spot_work_measure(&work, spot_work_run_optgpu), gpufit ? &peer : NULL);
+    spot_work_print(&work, "optgpu default", spot_work_measure(&work, spot_work_run_optgpu), "Gpufit",
+                    gpufit ? &peer : NULL);
     if (kernels_compiled(ctx) > compiled_before)
         printf("         the first call, which compiled, took %.2f s\n", first_seconds);
     spot_work_close(&work);
@@ -57,11 +48,9 @@ int main(int argc, char **argv) {
      * of its own. */
     setenv("XDG_CACHE_HOME", "/dev/null", 1);
     setenv("CUDA_CACHE_DISABLE", "1", 1);
-    optgpu_context *ctx = NULL;
-    if (optgpu_context_create(&ctx, "cuda") != OPTGPU_OK) {
-        printf("The GPU benchmark did not run: %s\n", optgpu_last_error());
+    optgpu_context *ctx = open_cuda();
+    if (!ctx)
         return 0;
-    }
     void *gpufit[] = {[OPTGPU_F32] = gpufit_open(argc > 1 ? argv[1] : ""),
                       [OPTGPU_F64] = gpufit_open(argc > 2 ? argv[2] : "")};
     char name[OPTGPU_DEVICE_TEXT_BYTES], driver[OPTGPU_DEVICE_TEXT_BYTES];

@@ -5,7 +5,7 @@
 /* NULL for an empty path. */
 void *gpufit_open(const char *path);
 
-/* Takes a spot_work whose `peer` is the library. */
+/* Takes a spot_work whose `peer` is the library. With `peer_bounds` it fits counts, from fp32 device arrays. */
 void gpufit_run(void *work);
 
 #endif

@@ -27,6 +27,13 @@ static void *place(const spot_work *work, const void *contents, int64_t bytes) {
     return memory;
 }
 
+optgpu_context *open_cuda(void) {
+    optgpu_context *ctx = NULL;
+    if (optgpu_context_create(&ctx, "cuda") != OPTGPU_OK)
+        printf("The GPU benchmark did not run: %s\n", optgpu_last_error());
+    return ctx;
+}
+
 void spot_work_open(spot_work *work, optgpu_context *ctx, const spot_data *spots, bool on_device) {
     const int64_t image_bytes = spots->points * spots->element_bytes;
     *work = (spot_work){.ctx = ctx, .spots = spots, .on_device = on_device};
@@ -40,15 +47,24 @@ void spot_work_open(spot_work *work, optgpu_context *ctx, const spot_data *spots
     work->iterations = place(work, NULL, spots->count * (int64_t)sizeof *work->iterations);
 }
 
+void *spot_work_add(spot_work *work, const void *contents, int64_t bytes) {
+    return work->extras[work->extra_count++] = place(work, contents, bytes);
+}
+
+static void release(const spot_work *work, void *array) {
+    if (work->on_device)
+        check(optgpu_free(work->ctx, array));
+    else
+        free(array);
+}
+
 void spot_work_close(spot_work *work) {
     void *arrays[] = {work->x,          work->y,     work->pixels, work->start,
                       work->parameters, work->costs, work->states, work->iterations};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
-        if (work->on_device)
-            check(optgpu_free(work->ctx, arrays[i]));
-        else
-            free(arrays[i]);
-    }
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        release(work, arrays[i]);
+    for (int i = 0; i < work->extra_count; i++)
+        release(work, work->extras[i]);
     optgpu_fit_destroy(work->fit);
 }
 
@@ -87,7 +103,9 @@ static double cost_of(const spot_data *spots, const void *parameters, int64_t in
         const double dx = real_at(spots->type, spots->x, i) - p[1],
                      dy = real_at(spots->type, spots->y, i) - p[2];
         const double model = p[0] * exp(-(dx * dx + dy * dy) / (2 * p[3] * p[3])) + p[4];
-        cost += pow(model - real_at(spots->type, spots->pixels, index * spots->points + i), 2);
+        const double pixel = real_at(spots->type, spots->pixels, index * spots->points + i);
+        cost += spots->light.counts ? 2 * (model - pixel + (pixel > 0 ? pixel * log(pixel / model) : 0))
+                                    : pow(model - pixel, 2);
     }
     return cost;
 }
@@ -116,4 +134,16 @@ spot_result spot_work_measure(spot_work *work, void (*run)(void *work)) {
     free(states);
     free(iterations);
     return (spot_result){seconds, cost / (double)spots->count, (double)steps / (double)spots->count, failures};
+}
+
+void spot_work_print(const spot_work *work, const char *solver, spot_result result, const char *other_name,
+                     const spot_result *other) {
+    printf("  %-6s %-24s %9.3f ms %9.2f M fits/s  cost %12.4f  steps %4.2f  failed %-3lld",
+           work->on_device ? "device" : "host", solver, 1e3 * result.seconds,
+           1e-6 * (double)work->spots->count / result.seconds, result.mean_cost, result.mean_iterations,
+           (long long)result.failures);
+    if (other)
+        printf(" %6.2f x %s, cost %+.1e", other->seconds / result.seconds, other_name,
+               result.mean_cost / other->mean_cost - 1);
+    printf("\n");
 }

@@ -1,7 +1,7 @@
 # Examples, benchmarks and tests. Only the tests see more than the public headers.
 
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots nist)
-BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots cpu_spots)
+BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features cpu_spots)
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
@@ -20,6 +20,8 @@ demo: $(BUILD)/examples/optim/spots
 bench: $(BENCHMARKS)
 	@$(BUILD)/bench/cpu_spots
 	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
+	@$(BUILD)/bench/gpu_counts '$(GPUFIT_F32)'
+	@$(BUILD)/bench/gpu_features
 
 test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
 	@$(TEST_RUNNER) $(SUITE)
@@ -31,7 +33,7 @@ $(BUILD)/%.o: %.c $(CONFIGURATION)
 $(BUILD)/examples/optim/nist: $(BUILD)/examples/optim/nist_problem.o
 $(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
 $(BENCHMARKS): $(BUILD)/bench/spot_work.o
-$(BUILD)/bench/gpu_spots: $(BUILD)/bench/gpufit_peer.o
+$(BUILD)/bench/gpu_spots $(BUILD)/bench/gpu_counts: $(BUILD)/bench/gpufit_peer.o
 $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS)

@@ -21,4 +21,15 @@ static inline double random_normal(uint64_t *state) {
     return radius * cos(random_between(state, 0, 8 * atan(1)));
 }
 
+/* By inversion, for a mean below 700. */
+static inline double random_count(uint64_t *state, double mean) {
+    double chance = exp(-mean), rest = random_between(state, 0, 1) - chance;
+    int count = 0;
+    while (rest > 0 && chance > 0) {
+        chance *= mean / ++count;
+        rest -= chance;
+    }
+    return count;
+}
+
 #endif

@@ -7,7 +7,8 @@
 static void simulate_spot(const spot_data *spots, int side, int64_t index) {
     uint64_t seed = (uint64_t)index;
     uint64_t state = random_bits(&seed);
-    double p[SPOT_PARAMETERS] = {500, (side - 1) / 2.0, (side - 1) / 2.0, side / 5.0, 10};
+    double p[SPOT_PARAMETERS] = {spots->light.height, (side - 1) / 2.0, (side - 1) / 2.0, side / 5.0,
+                                 spots->light.background};
     for (int j = 0; j < SPOT_PARAMETERS; j++) {
         p[j] *= random_between(&state, 0.9, 1.1);
         set_real_at(spots->type, spots->truth, index * SPOT_PARAMETERS + j, p[j]);
@@ -19,14 +20,21 @@ static void simulate_spot(const spot_data *spots, int side, int64_t index) {
                      dy = real_at(spots->type, spots->y, i) - p[2];
         const double value = p[0] * exp(-(dx * dx + dy * dy) / (2 * p[3] * p[3])) + p[4];
         set_real_at(spots->type, spots->pixels, index * spots->points + i,
-                    value + SPOT_NOISE * random_normal(&state));
+                    spots->light.counts ? random_count(&state, value)
+                                        : value + SPOT_NOISE * random_normal(&state));
     }
 }
 
 bool spot_data_simulate(spot_data *spots, optgpu_type type, int side, int64_t count) {
+    return spot_data_simulate_in(spots, type, side, count, (spot_light){500, 10, false});
+}
+
+bool spot_data_simulate_in(spot_data *spots, optgpu_type type, int side, int64_t count, spot_light light) {
     const size_t bytes = type == OPTGPU_F64 ? sizeof(double) : sizeof(float);
     const size_t points = (size_t)side * (size_t)side;
     *spots = (spot_data){.type = type,
+                         .light = light,
+                         .side = side,
                          .element_bytes = (int64_t)bytes,
                          .count = count,
                          .points = (int64_t)points,
