@@ -1,6 +1,6 @@
 # clang-format and clang-tidy, on the tests too.
 
-C_FILES = $(sort $(shell find include src tests examples bench -name '*.[ch]'))
+C_FILES = $(sort $(shell find include src tools tests examples bench -name '*.[ch]'))
 TIDY_SOURCES = $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
 
 .PHONY: lint format check-format
@@ -13,4 +13,5 @@ check-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 tidy/%: always
-	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(if $(filter %.variant.c,$*),-DREAL_BITS=32 -DVARIANT_ISA=baseline)
+	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(TOOL_INCLUDES) \
+	    $(if $(filter %.variant.c,$*),-DREAL_BITS=32 -DVARIANT_ISA=baseline)
