@@ -2,8 +2,9 @@
 
 #include "message.h"
 
+#include <errno.h>
 #include <gio/gio.h>
-#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,21 +42,33 @@ void gnuplot_append_text(GString *script, const char *text) {
     g_string_append_c(script, '"');
 }
 
+/* Through a pipe, a gnuplot that fails early would leave us a write error in place of its message. */
+static bool give_script(GSubprocessLauncher *launcher, const GString *script) {
+    FILE *file = tmpfile();
+    const bool written = file && fputs(script->str, file) >= 0 && fseek(file, 0, SEEK_SET) == 0;
+    if (written)
+        g_subprocess_launcher_take_stdin_fd(launcher, dup(fileno(file)));
+    else
+        tell("cannot write a temporary file for gnuplot: %s", strerror(errno));
+    if (file)
+        fclose(file);
+    return written;
+}
+
 bool gnuplot_draw(const GString *script, const char *path) {
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    TRY(give_script(launcher, script));
     g_autoptr(GError) error = NULL;
-    g_autoptr(GSubprocess) gnuplot = g_subprocess_new(
-        G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &error,
-        "gnuplot", "--default-settings", "-e", "set encoding utf8", "-e", terminal_for(path), "/dev/stdin",
-        NULL);
+    g_autoptr(GSubprocess) gnuplot =
+        g_subprocess_launcher_spawn(launcher, &error, "gnuplot", "--default-settings", "-e",
+                                    "set encoding utf8", "-e", terminal_for(path), "/dev/stdin", NULL);
     if (!gnuplot)
         return REFUSE("%s was not written, because --plot needs gnuplot (Debian's package gnuplot-nox): %s",
                       shown(path), error->message);
-    /* A gnuplot that fails early closes its input. */
-    signal(SIGPIPE, SIG_IGN);
-    g_autoptr(GBytes) input = g_bytes_new_static(script->str, script->len);
     g_autoptr(GBytes) picture = NULL;
     g_autoptr(GBytes) remarks = NULL;
-    if (!g_subprocess_communicate(gnuplot, input, NULL, &picture, &remarks, &error))
+    if (!g_subprocess_communicate(gnuplot, NULL, NULL, &picture, &remarks, &error))
         return REFUSE("%s was not written, because gnuplot failed: %s", shown(path), error->message);
     gsize size = 0;
     if (!g_subprocess_get_successful(gnuplot) || g_bytes_get_size(picture) == 0) {

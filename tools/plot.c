@@ -139,7 +139,8 @@ static void append_panels(const picture *p) {
     const double margin = p->right > p->left ? (p->right - p->left) / 50 : fmax(fabs(p->left) / 50, 1);
     g_string_append_printf(p->script,
                            "set multiplot\nset lmargin at screen 0.12\nset rmargin at screen %g\nset key %s\n"
-                           "set grid linecolor 'gray80'\nset errorbars 0\nset xrange [%.16e:%.16e]\n",
+                           "set grid linecolor 'gray80'\nset errorbars 0\nset pointintervalbox 0\n"
+                           "set xrange [%.16e:%.16e]\n",
                            p->d->options->group ? 0.8 : 0.96,
                            p->d->options->group ? "at screen 0.81, 0.93 top left Left reverse samplen 2"
                                                 : "opaque",

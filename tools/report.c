@@ -48,8 +48,8 @@ static void print_parameters(const options *o, const fit_outcome *fit, int name_
                digits_for(value, error, o->type), value);
         if (fit->parameter_states[i] != OPTGPU_PARAMETER_ESTIMATED)
             printf("none: %s\n", optgpu_parameter_state_name(fit->parameter_states[i]));
-        else if (percent < 1000)
-            printf("%-12.5g (%.*f%%)\n", error, percent < 10 ? 2 : 0, percent);
+        else if (percent < 999)
+            printf("%-12.5g (%.3g%%)\n", error, percent);
         else
             printf("%.5g\n", error);
     }

@@ -24,7 +24,8 @@ static bool read_bytes(const table *t, const char *path, GString *bytes) {
             break;
     }
     const int error = ferror(file) ? errno : 0;
-    fclose(file);
+    if (file != stdin)
+        fclose(file);
     return !error || REFUSE("cannot read %s: %s", t->source, strerror(error));
 }
 
