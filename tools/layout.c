@@ -8,6 +8,9 @@
 /* In order of preference: a comma may be a decimal mark, and a space may be part of any text. */
 static const char separators[] = "\t;, ";
 
+/* The lines searched for the header. Very long ones cut the search short: each cell meets each name. */
+enum { LAYOUT_SAMPLE = 1000, SAMPLE_BYTES = 1 << 18, FEWEST_SAMPLED = 20 };
+
 typedef struct {
     text_position start;
     bool commented;
@@ -47,7 +50,8 @@ static int sample_rows(const char *text, char separator, const GPtrArray *wanted
     g_auto(record_reader) reader;
     records_open(&reader, (text_position){text, 1}, separator);
     int count = 0;
-    while (count < LAYOUT_SAMPLE && records_next(&reader))
+    while (count < LAYOUT_SAMPLE && (count < FEWEST_SAMPLED || reader.next.text - text < SAMPLE_BYTES) &&
+           records_next(&reader))
         rows[count++] = summarise(&reader, wanted);
     return count;
 }

@@ -4,9 +4,6 @@
 
 #include "records.h"
 
-/* The header must be among this many lines, not counting blank ones. */
-enum { LAYOUT_SAMPLE = 1000 };
-
 typedef struct {
     char separator;
     GPtrArray *headings; /* NULL if there is no header */

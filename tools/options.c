@@ -184,6 +184,8 @@ static bool check_fit(options *o) {
         return REFUSE("--loss-scale needs --loss huber, cauchy or soft_l1");
     if (o->loss_scale == 0)
         o->loss_scale = 1;
+    if (o->type == OPTGPU_F32 && !isnormal((float)o->loss_scale))
+        return REFUSE("--loss-scale is outside the range of --precision f32");
     if (o->sigma && o->loss == OPTGPU_LOSS_POISSON)
         return REFUSE("--loss poisson takes no --sigma, because counts imply their own errors");
     return parameters_parse(&o->parameters, &o->lists, o->type);

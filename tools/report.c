@@ -124,8 +124,8 @@ static void print_verdict(const fit_outcome *fit) {
 void print_report(const dataset *d, const fit_results *results) {
     const options *o = d->options;
     int name_width = (int)strlen("Correlation");
-    for (char *const *name = o->parameters.names; *name; name++)
-        name_width = MAX(name_width, (int)strlen(*name));
+    for (int i = 0; i < o->parameters.count; i++)
+        name_width = MAX(name_width, (int)strlen(o->parameters.names[i]));
     print_heading(d, results);
     for (int64_t index = 0; index < d->fits; index++) {
         const fit_outcome fit = outcome_of(results, index);

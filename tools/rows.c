@@ -80,14 +80,19 @@ static bool track_mark(row_reader *r, int index, const char *cell, cell_number n
     return refuse_cell(r->t, row, column, "changes between decimal point and comma", cell, advice);
 }
 
-/* A point is doubted only where decimal commas are at home, and in a column such as 987, 1.234. */
+/* A point is doubted only where decimal commas are at home, and refused in a column such as 987, 1.234. */
 static bool check_mark(const row_reader *r) {
     const marked_number *first = &r->first_marked;
     if (!first->mark || r->mark_is_decimal)
         return true;
     const bool mixed = memchr(r->spellings->data, HAS_WHOLE_NUMBER | HAS_MARKED_NUMBER, r->spellings->len);
-    if (first->mark == '.' && !(r->record->separator == ';' && mixed))
+    if (first->mark == '.' && r->record->separator != ';')
         return true;
+    if (first->mark == '.' && !mixed) {
+        tell("note: the point in '%s' is taken as a decimal point; --decimal comma says otherwise",
+             first->cell);
+        return true;
+    }
     return refuse_cell(r->t, first->row, first->column, "is ambiguous", first->cell,
                        "that may be a decimal mark or a thousands separator, so " DECIMAL_ADVICE);
 }
@@ -133,7 +138,7 @@ static bool read_row(row_reader *r) {
     return true;
 }
 
-/* A cell such as "2.5 V" is a spoiled number, whereas "1/s" is a unit. */
+/* A cell such as "2.5 V" is a spoiled number, whereas "1/s" is a unit and "-" stands for none. */
 static bool holds_units(const row_reader *r) {
     for (int i = 0; i < r->record->width; i++)
         if (looks_like_number(record_cell(r->record, i)))
@@ -143,7 +148,7 @@ static bool holds_units(const row_reader *r) {
         const char *cell = record_cell(r->record, r->t->columns[i].position);
         if (g_ascii_isdigit(cell[strspn(cell, "+-.")]) && !g_str_has_prefix(cell, "1/"))
             return false;
-        has_text |= read_number(cell, 0).kind == CELL_TEXT;
+        has_text |= read_number(cell, 0).kind == CELL_TEXT || strcmp(cell, "-") == 0;
     }
     return has_text && !r->record->open_quote;
 }

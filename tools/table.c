@@ -105,9 +105,9 @@ bool table_read(table *t, const table_request *request) {
     t->headings = layout.headings;
     if (!t->headings)
         return REFUSE(
-            "%s has no header that names the formula's columns in its first %d lines, between commas, "
+            "%s has no header that names the formula's columns near its top, between commas, "
             "semicolons, tabs or spaces; if it has none, name the columns in order, as in --columns x,y",
-            t->source, LAYOUT_SAMPLE);
+            t->source);
     return locate_all(t, &layout, request, wanted) && read_rows(t, &layout, request->decimal);
 }
 

@@ -14,6 +14,7 @@ TEST(tables_as_people_save_them_give_the_clean_result) {
                                   "x (s)   y [V]\n0\t1\n  1  \t3.4\n2 4.7\n3 6.9",
                                   "x\t\ty\n0\t\t1\n1.00000000\t3.4\n2\t\t4.7\n3\t\t6.9\n",
                                   "X,Y\n1/s,mV\n0,1\n1,3.4\n2,4.7\n3,6.9\n",
+                                  "x,y\n-,-\n0,1\n1,3.4\n2,4.7\n3,6.9\n",
                                   "x,y,note\n0,1,5\" disk\n1,3.4,\"two\nlines\"\n2,4.7\n3,6.9,cold, wet\n",
                                   "x,y\n0,1\n1,\"3,4\"\n#1,9\n2,\"4,7\"\n3,\"6,9\"\n",
                                   "#,x,y\n1,\u22120,+1.\n2,1,.34D1\n3,2,470e-2\n4,3,6.9\n",
@@ -57,6 +58,8 @@ TEST(the_decimal_option_settles_what_a_mark_means) {
                 1e-9);
     const fit_run run = FIT_TABLE("x;y\n0;1.000,5\n1;2\u00a0000,75\n", LINE_MODEL, "--json", "--decimal=comma");
     CHECK_CLOSE(json_number(run, "0/params/a"), 1000.25, 1e-9);
+    CHECK_CONTAINS(FIT_TABLE("x;y\n0;1.250\n1;2.125\n", LINE_MODEL).errors,
+                   "'1.250' is taken as a decimal point");
     CHECK_REFUSED(FIT_TABLE(LINE_TABLE, LINE_MODEL, "--decimal=comma"),
                   "'3.4'; it does not agree with --decimal");
 }
