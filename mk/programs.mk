@@ -1,6 +1,6 @@
 # Examples, benchmarks and tests. Only the tests see more than the public headers.
 
-EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots nist)
+EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features cpu_spots)
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run

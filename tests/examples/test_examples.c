@@ -11,17 +11,27 @@ TEST(the_first_fit_prints_the_readmes_answer) {
     CHECK_CONTAINS(output, "b = 0.5015 +- 0.0083");
 }
 
-TEST(the_demo_reports_device_speed_and_accuracy) {
-    const char *output = output_of("spots", "20000", 0);
-    CHECK_CONTAINS(output, test_format("device: %s (", optgpu_context_device(test_context())));
-    CHECK_CONTAINS(output, "fits per second");
-    CHECK_CONTAINS(output, "converged: 20000 of 20000");
+static void check_position_errors(const char *output) {
     const char *row = strstr(output, "\nx0 ");
     REQUIRE(row);
     char *rest = NULL;
     const double against_truth = strtod(row + strlen("\nx0 "), &rest), estimated = strtod(rest, NULL);
     CHECK(against_truth > 0 && against_truth < 0.05);
     CHECK_CLOSE(estimated, against_truth, 0.05);
+}
+
+TEST(the_demo_reports_device_speed_and_accuracy) {
+    const char *output = output_of("spots", "20000", 0);
+    CHECK_CONTAINS(output, test_format("device: %s (", optgpu_context_device(test_context())));
+    CHECK_CONTAINS(output, "fits per second");
+    CHECK_CONTAINS(output, "converged: 20000 of 20000");
+    check_position_errors(output);
+}
+
+TEST(the_spline_example_locates_emitters_as_well_as_it_claims) {
+    const char *output = output_of("spline_psf", "5000", 0);
+    CHECK_CONTAINS(output, "all converged");
+    check_position_errors(output);
 }
 
 TEST(the_nist_example_prints_its_table) {

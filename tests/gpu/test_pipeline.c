@@ -20,6 +20,10 @@ static void dot_rows(char *const *addresses, const int64_t *numbers) {
     *control += count;
 }
 
+static char *address_of(const pipeline_chunk *chunk, int array) {
+    return (char *)(intptr_t)optgpu_chunk_address(chunk, array); // NOLINT(performance-no-int-to-ptr)
+}
+
 static void prepare(void *user, const pipeline_chunk *chunk, void *control) {
     (void)user;
     *(int64_t *)control = chunk->first;
@@ -32,8 +36,7 @@ static optgpu_status launch(void *user, const pipeline_chunk *chunk, void *devic
                             {[ARRAYS] = device_control},
                             {chunk->count, rows->item_bytes / 8, optgpu_device_stride_bytes(rows)}};
     for (int k = 0; k < ARRAYS; k++)
-        command.addresses[k] =
-            (char *)(intptr_t)optgpu_chunk_address(chunk, k); // NOLINT(performance-no-int-to-ptr)
+        command.addresses[k] = address_of(chunk, k);
     return chunk->owner->session->backend->launch(&mock, chunk->stream, &(kernel_launch){.argument = &command});
 }
 
@@ -97,6 +100,55 @@ TEST(chunks_cover_any_batch_at_any_stride) {
     }
     optgpu_session_close(session);
     CHECK_EQUAL(mock.live_blocks, 0);
+}
+
+enum { ELEMENTS, OFFSETS, COPIES };
+
+static void copy_items(char *const *addresses, const int64_t *numbers) {
+    const int64_t *offsets = (const void *)addresses[OFFSETS];
+    memcpy(addresses[COPIES] + offsets[0], addresses[ELEMENTS] + offsets[0],
+           (size_t)(offsets[numbers[0]] - offsets[0]));
+}
+
+static optgpu_status launch_copy(void *user, const pipeline_chunk *chunk, void *device_control) {
+    (void)user, (void)device_control;
+    mock_command command = {copy_items, .numbers = {chunk->count}};
+    for (int k = 0; k <= COPIES; k++)
+        command.addresses[k] = address_of(chunk, k);
+    return chunk->owner->session->backend->launch(&mock, chunk->stream, &(kernel_launch){.argument = &command});
+}
+
+TEST(ragged_chunks_cover_items_of_any_lengths) {
+    gpu_session *session = open_mock_session();
+    uint64_t seed = 19;
+    for (int trial = 0; trial < 300; trial++) {
+        const int64_t items = 1 + (int64_t)(random_bits(&seed) % 60);
+        int64_t *offsets = TEST_ARRAY(int64_t, items + 1);
+        offsets[0] = trial % 3;
+        for (int64_t item = 0; item < items; item++)
+            offsets[item + 1] = offsets[item] + (int64_t)(random_bits(&seed) % (item % 16 == 9 ? 5000 : 4));
+        char *elements = test_memory(offsets[items] + 1), *copies = test_memory(offsets[items] + 1);
+        for (int64_t i = offsets[0]; i < offsets[items]; i++)
+            elements[i] = (char)(1 + random_bits(&seed) % 100);
+        const uint64_t on_device = random_bits(&seed);
+        pipeline_array arrays[] = {{elements, 1, 1, FLOW_IN, on_device & 1, .ragged = true},
+                                   {(char *)offsets, 8, 8, FLOW_IN, on_device & 2, .extra_bytes = 8},
+                                   {copies, 1, 1, FLOW_OUT, on_device & 4, .ragged = true}};
+        pipeline p = {.session = session,
+                      .items = items,
+                      .offsets = offsets,
+                      .array_count = COUNT_OF(arrays),
+                      .arrays = arrays,
+                      .host_threads = 2,
+                      .most_items_per_chunk = 1 + trial % 20,
+                      .control_bytes = 8,
+                      .prepare = prepare,
+                      .launch = launch_copy};
+        optgpu_pipeline_plan(&p);
+        REQUIRE_OK(optgpu_pipeline_run(&p));
+        REQUIRE(memcmp(elements, copies, (size_t)offsets[items] + 1) == 0);
+    }
+    optgpu_session_close(session);
 }
 
 TEST(device_memory_does_not_grow_with_the_batch) {

@@ -98,6 +98,12 @@ TEST(a_mistake_is_named_with_its_column) {
                  {"u = u+a; u", 1, "already used as a data variable"},
                  {"pi = 3; a", 1, "already a constant"},
                  {"u = a x; u", 7, "or ';'"},
+                 {"a*t[x", 6, "the ']' for the '[' in column 4"},
+                 {"a*t[]", 5, "found ']'"},
+                 {"a[x]", 1, "already a parameter"},
+                 {"a*x+x[0]", 5, "already used as a data variable"},
+                 {"a*t[t]", 5, "needs an index"},
+                 {"t = t[0]; a", 1, "already a table"},
                  {"a; x", 4, "nothing after"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         optgpu_model *model = NULL;
@@ -165,7 +171,7 @@ TEST(limits_hold_exactly) {
 }
 
 TEST(damaged_formulas_parse_or_point_inside_their_text) {
-    static const char noise[] = "()+-*/^,;=<>!. 1eaxu\"\\\xff";
+    static const char noise[] = "()[]+-*/^,;=<>!. 1eaxu\"\\\xff";
     uint64_t seed = 5;
     for (int trial = 0; trial < 3000; trial++) {
         char *text = test_format("u = %s; u+a+b+c", random_formula(&seed, 3));

@@ -14,10 +14,27 @@ typedef struct {
     int64_t fits, points;
     int team; /* 0 lets the library choose */
     bool weighted;
+    optgpu_loss loss;
+    bool has_every_feature;
 } launch;
 
 static const device_description LARGE_GPU = {
     .compute_units = 100, .local_memory_bytes = 48 * KIB, .largest_group = 1024, .subgroup_size = 32};
+
+static int never_called(void *user, int64_t fits_done, int64_t fits, int64_t iterations, double cost) {
+    return !CHECK_THAT(false, "%p %d %d %d %g", user, (int)fits_done, (int)fits, (int)iterations, cost);
+}
+
+static void add_every_feature(fit_job *job) {
+    int64_t *offsets = TEST_ARRAY(int64_t, job->fits + 1);
+    for (int64_t index = 0; index <= job->fits; index++)
+        offsets[index] = index * job->points;
+    job->offsets = offsets;
+    job->skips_missing = true;
+    job->muted_by = TEST_ARRAY(int64_t, 2);
+    job->limits[LIMIT_LOWER].values = job->results[OPTGPU_OUT_STDERR].values = test_memory(1);
+    job->progress = never_called;
+}
 
 static fit_kernel_source source_for(const char *formula, launch wanted) {
     optgpu_model *model = parse_or_abandon(formula, "a,b");
@@ -31,11 +48,14 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
                    .fits = wanted.fits,
                    .points = wanted.points,
                    .weighted = wanted.weighted,
+                   .loss = wanted.loss,
                    .input_count = quick.input_count,
                    .quick = &quick,
                    .careful = &careful,
                    .threads_per_fit = wanted.team};
     job_place_arrays(&job, inputs);
+    if (wanted.has_every_feature)
+        add_every_feature(&job);
     const kernel_shape shape = optgpu_choose_shape(&job, job.fits, &LARGE_GPU);
     fit_kernel_source source = {0};
     REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));
@@ -52,13 +72,13 @@ static kernel_shape shape_for(launch wanted) {
 }
 
 TEST(threads_per_fit_follow_the_sizes) {
-    const kernel_shape many_short = shape_for((launch){OPTGPU_F32, 1000000, 25, 0, false});
+    const kernel_shape many_short = shape_for((launch){OPTGPU_F32, 1000000, 25, 0, .weighted = false});
     CHECK(many_short.team == 1 && many_short.staged_points == 25);
-    CHECK(shape_for((launch){OPTGPU_F32, 1000000, 1000, 0, false}).team >= 4);
-    CHECK(shape_for((launch){OPTGPU_F32, 100, 25, 0, false}).team > 1);
-    const kernel_shape one_long = shape_for((launch){OPTGPU_F64, 1, 10000000, 0, false});
+    CHECK(shape_for((launch){OPTGPU_F32, 1000000, 1000, 0, .weighted = false}).team >= 4);
+    CHECK(shape_for((launch){OPTGPU_F32, 100, 25, 0, .weighted = false}).team > 1);
+    const kernel_shape one_long = shape_for((launch){OPTGPU_F64, 1, 10000000, 0, .weighted = false});
     CHECK(one_long.team == MOST_THREADS_PER_FIT && one_long.staged_points == 0);
-    CHECK_EQUAL(shape_for((launch){OPTGPU_F32, 1000000, 25, 16, false}).team, 16);
+    CHECK_EQUAL(shape_for((launch){OPTGPU_F32, 1000000, 25, 16, .weighted = false}).team, 16);
 }
 
 TEST(kernels_compile_in_every_shape) {
@@ -67,9 +87,14 @@ TEST(kernels_compile_in_every_shape) {
     char identity[COMPILER_IDENTITY_BYTES];
     if (optgpu_nvrtc_find(CUDA_VERSION / 1000, OLDEST_ARCHITECTURE, identity) != OPTGPU_OK)
         SKIP("it needs NVRTC");
-    const launch launches[] = {{OPTGPU_F32, 1000000, 25, 1, true},   {OPTGPU_F64, 1000000, 169, 8, false},
-                               {OPTGPU_F32, 1000, 2000, 128, false}, {OPTGPU_F64, 1, 1000000, 0, true},
-                               {OPTGPU_F32, 5, 2, 1, false},         {OPTGPU_F64, 1000000, 2, 32, true}};
+    const launch launches[] = {{OPTGPU_F32, 1000000, 25, 1, .weighted = true},
+                               {OPTGPU_F64, 1000000, 169, 8, .weighted = false},
+                               {OPTGPU_F32, 1000, 2000, 128, .weighted = false},
+                               {OPTGPU_F64, 1, 1000000, 0, .weighted = true},
+                               {OPTGPU_F32, 5, 2, 1, .weighted = false},
+                               {OPTGPU_F64, 1000000, 2, 32, .weighted = true},
+                               {OPTGPU_F32, 100000, 25, 0, false, OPTGPU_LOSS_POISSON, true},
+                               {OPTGPU_F64, 1, 5000, 0, true, OPTGPU_LOSS_CAUCHY, true}};
     for (int i = 0; i < COUNT_OF(launches); i++) {
         const fit_kernel_source source = source_for(i < 2 ? EVERY_FUNCTION : "a*exp(-b*x)", launches[i]);
         kernel_binary binary = {0};

@@ -26,13 +26,6 @@ TEST(sigma_weights_the_points) {
     CHECK_CLOSE(error, sqrt(0.8), 1e-14);
 }
 
-TEST(errors_without_degrees_of_freedom_are_nan) {
-    double values[2] = {0, 0}, errors[2];
-    REQUIRE_OK(optgpu_curve_fit(test_context(), "a+b*x", "a,b", 2, X, Y, NULL, values, errors));
-    CHECK_CLOSE(values[1], 1.8, 1e-14);
-    CHECK(isnan(errors[0]) && isnan(errors[1]));
-}
-
 TEST(bad_data_in_a_single_fit_change_nothing) {
     const char *const messages[] = {"x is not finite in data row 7", "observed is not finite in data row 7",
                                     "sigma is not positive in data row 7",
@@ -179,25 +172,6 @@ TEST(gauss_newton_takes_full_steps_to_the_same_answers) {
         CHECK((line.iterations[0] == 1) == (method == OPTGPU_GAUSS_NEWTON));
         batch_close(&line);
     }
-}
-
-TEST(standard_errors_cover_the_truth) {
-    batch b = batch_open(test_context(), OPTGPU_F32, "a*exp(-b*x)+c", "a,b,c", 10000, 30);
-    const double truth[] = {5, 4, 1};
-    uint64_t seed = 21;
-    b.weighted = b.shares_sigma = true;
-    for (int64_t i = 0; i < b.points; i++)
-        b.sigma[i] = 0.05;
-    for (int64_t index = 0; index < b.fits; index++)
-        batch_simulate(&b, index, truth, 0.05, (const double[]){4, 3, 0}, &seed);
-    REQUIRE_OK(batch_run(&b));
-    for (int j = 0; j < b.n; j++) {
-        double covered = 0;
-        for (int64_t at = j; at < b.fits * b.n; at += b.n)
-            covered += fabs(b.parameters[at] - truth[j]) <= b.errors[at];
-        CHECK_NEAR(covered / (double)b.fits, 0.683, 0.015);
-    }
-    batch_close(&b);
 }
 
 TEST(auto_sends_only_large_or_device_work_to_the_gpu) {

@@ -11,8 +11,6 @@ static batch single(optgpu_type type, const char *formula, const char *names, in
     return b;
 }
 
-#define VALUES(...) ((const double[]){__VA_ARGS__})
-
 TEST(a_fit_that_runs_off_to_a_degenerate_model_is_not_converged) {
     FOR_EACH_TYPE (type) {
         batch b = batch_open(test_context(), type, "a*exp(-(x-m)^2/(2*s^2))+b", "a,m,s,b", 60, 60);
