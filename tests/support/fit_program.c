@@ -42,6 +42,7 @@ static pid_t start(const fit_command *command, int input, int output, int errors
     if (child > 0)
         return child;
     setenv("OPTGPU_DEVICE", "cpu", 1);
+    setenv("G_SLICE", "always-malloc", 1); /* or GLib's own allocator hides leaks */
     if (command->variable)
         putenv((char *)command->variable);
     dup2(input, STDIN_FILENO);
@@ -81,8 +82,12 @@ fit_run run_fit_program(fit_command command) {
     waitpid(child, &status, 0);
     if (command.on_terminal)
         close(errors_of_child);
-    return (fit_run){WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_and_close(output),
-                     read_and_close(errors)};
+    const fit_run run = {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_and_close(output),
+                         read_and_close(errors)};
+    /* A sanitizer's exit status can pass for "not converged". */
+    if (strstr(run.errors, "Sanitizer") || strstr(run.errors, "runtime error") || strstr(run.errors, "GLib"))
+        CHECK_THAT(false, "%s", run.errors);
+    return run;
 }
 
 void check_refused(fit_run run, const char *part, const char *file, int line) {
