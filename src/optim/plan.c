@@ -36,7 +36,7 @@ static optgpu_status prepare(optgpu_fit *fit) {
     fit->inputs = calloc(inputs, sizeof *fit->inputs);
     fit->tables = calloc(tables + 1, sizeof *fit->tables);
     fit->arrays = calloc(inputs + tables + RESULT_COUNT, sizeof *fit->arrays);
-    fit->muted_by = calloc((size_t)fit->model->parameter_count + 1, sizeof *fit->muted_by);
+    fit->muted_by = calloc(2 * (size_t)fit->model->parameter_count + 1, sizeof *fit->muted_by);
     if (!fit->inputs || !fit->tables || !fit->arrays || !fit->muted_by)
         return FAIL_NO_MEMORY("the plan");
     TRY(optgpu_program_build(&fit->careful, fit->model, fit->type, FORM_CAREFUL, true));

@@ -101,7 +101,7 @@ TEST(a_linear_model_finds_its_active_set_in_few_steps) {
     add_random_boxes(&b, &seed);
     run_and_check_kkt(&b);
     for (int64_t index = 0; index < b.fits; index++)
-        CHECK(b.iterations[index] <= 6);
+        CHECK(b.iterations[index] <= 10);
     batch_close(&b);
 }
 

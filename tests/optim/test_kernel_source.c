@@ -31,7 +31,6 @@ static void add_every_feature(fit_job *job) {
         offsets[index] = index * job->points;
     job->offsets = offsets;
     job->skips_missing = true;
-    job->muted_by = TEST_ARRAY(int64_t, 2);
     job->limits[LIMIT_LOWER].values = job->results[OPTGPU_OUT_STDERR].values = test_memory(1);
     job->progress = never_called;
 }
@@ -49,6 +48,7 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
                    .points = wanted.points,
                    .weighted = wanted.weighted,
                    .loss = wanted.loss,
+                   .muted_by = TEST_ARRAY(int64_t, 4),
                    .input_count = quick.input_count,
                    .quick = &quick,
                    .careful = &careful,

@@ -71,7 +71,7 @@ static void evaluate_lanes(worker *w, int64_t points) {
             set_lane_loss(w, lane, fit);
     }
     machine_hoist(&w->quick, w->lane_parameters);
-    memset(w->lane_sums, 0, (size_t)SYSTEM_SIZE(w->n) * VECTOR_BYTES);
+    memset(w->lane_sums, 0, (size_t)EVALUATION_SIZE(w->n) * VECTOR_BYTES);
     for (int64_t first = 0; first < points; first += TILE_ROWS) {
         const int rows = (int)smaller(points - first, TILE_ROWS);
         for (int k = 0; k < job->input_count; k++)

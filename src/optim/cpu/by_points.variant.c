@@ -28,7 +28,7 @@ static void bind_tile(worker *w, const fit_progress *fit, int64_t index, int64_t
 }
 
 static void sum_tile(worker *w, int count) {
-    const int size = SYSTEM_SIZE(w->n), lanes = (int)smaller(count, LANES);
+    const int size = EVALUATION_SIZE(w->n), lanes = (int)smaller(count, LANES);
     memset(w->lane_sums, 0, (size_t)size * VECTOR_BYTES);
     sum_products(w, (int)divide_up(count, LANES));
     for (int entry = 0; entry < size; entry++) {
@@ -40,7 +40,7 @@ static void sum_tile(worker *w, int count) {
     }
 }
 
-/* Leaves the sums in `totals`, or if careful R and z in `triangle` and only the cost in `totals`. */
+/* Leaves the sums in `totals`, or if careful R and z in `triangle` and only the rest in `totals`. */
 static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, int64_t begin, int64_t end) {
     const int n = w->n;
     machine *m = fit->careful ? &w->careful : &w->quick;
@@ -49,7 +49,7 @@ static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, in
     machine_hoist(m, w->lane_parameters);
     for (int lane = 0; lane < LANES; lane++)
         set_lane_loss(w, lane, fit);
-    memset(w->totals, 0, (size_t)SYSTEM_SIZE(n) * sizeof *w->totals);
+    memset(w->totals, 0, (size_t)EVALUATION_SIZE(n) * sizeof *w->totals);
     memset(w->triangle, 0, (size_t)SYSTEM_SIZE(n) * sizeof *w->triangle);
     while (begin < end) {
         const int64_t left = end - begin;
@@ -57,7 +57,7 @@ static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, in
         bind_tile(w, fit, index, begin, count);
         run_tile(w, m, (int)divide_up(count, LANES));
         if (fit->careful)
-            w->totals[AT(n, n)] += (double)rotate_tile(w, fit, count);
+            rotate_tile(w, fit, count);
         else
             sum_tile(w, count);
         begin += count;
@@ -66,7 +66,7 @@ static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, in
 
 static void merge_into(worker *total, const worker *part, bool careful) {
     const int n = total->n;
-    for (int entry = 0; entry < SYSTEM_SIZE(n); entry++)
+    for (int entry = 0; entry < EVALUATION_SIZE(n); entry++)
         total->totals[entry] += part->totals[entry];
     for (int i = 0; careful && i < n; i++) {
         triangle_get_row(n, part->triangle, i, total->row);
@@ -88,7 +88,7 @@ void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t i
         for (int part = 1; part < parts; part++)
             merge_into(workers, &workers[part], fit->careful);
     }
-    for (int entry = 0; entry < SYSTEM_SIZE(n); entry++)
+    for (int entry = 0; entry < EVALUATION_SIZE(n); entry++)
         fit->tried[entry] =
             fit->careful && entry < AT(n, n) ? workers->triangle[entry] : (real)workers->totals[entry];
 }

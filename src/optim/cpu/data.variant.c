@@ -81,6 +81,6 @@ data_survey survey_data(const fit_job *job, int64_t index) {
     const real least_count = job->skips_missing ? survey_present_points(job, index, &survey)
                                                 : survey_all_points(job, index, &survey);
     survey.valid &= least_count >= 0;
-    survey.has_zero_count = least_count == 0;
+    survey.has_empty_bin = least_count < 1;
     return survey;
 }

@@ -18,20 +18,23 @@ INLINE void weigh_points(worker *w, int loss, int rows) {
     const real *modelled = w->views[w->n].values, *observed = w->inputs[w->job->model->variable_count];
     real *multipliers = w->multipliers, *residuals = w->columns + (ptrdiff_t)w->n * rows * LANES;
     fill_reals(LANES, w->losses, 0);
+    fill_reals(LANES, w->pulls, 0);
     for (int first = 0; first < rows * LANES; first += LANES) {
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) {
             const int i = first + lane;
             const bool present = multipliers[i] != 0;
-            real weight = 1, residual = modelled[i];
+            real weight = 1, pull = 0, residual = modelled[i];
             const real cost =
                 loss == LOSS_SQUARES ? residual * residual
                 : loss == LOSS_POISSON
                     ? weigh_count(observed[i] * w->count_units[lane], w->loss_floors[lane], &residual, &weight)
-                    : weigh_outlier(loss, w->loss_scales[lane], w->loss_floors[lane], &residual, &weight);
+                    : weigh_outlier(loss, w->loss_scales[lane], w->loss_floors[lane], &residual, &weight,
+                                    &pull);
             multipliers[i] = present ? weight : 0;
             residuals[i] = present ? residual : 0;
             w->losses[lane] += present ? cost : 0;
+            w->pulls[lane] += present ? pull * pull : 0;
         }
     }
     w->views[w->n] = (tile_view){residuals, LANES};

@@ -42,8 +42,10 @@ static void sum_block(worker *w, int i, int j, int rows) {
 
 void sum_products(worker *w, int rows) {
     real *costs = w->lane_sums + (ptrdiff_t)AT(w->n, w->n) * LANES;
-    for (int lane = 0; reweighs(w->job) && lane < LANES; lane++)
+    for (int lane = 0; reweighs(w->job) && lane < LANES; lane++) {
         w->losses[lane] += costs[lane];
+        w->lane_sums[PULL(w->n) * LANES + lane] += w->pulls[lane];
+    }
     for (int j = 0; j <= w->n; j += 2)
         for (int i = 0; i <= j; i += 2)
             sum_block(w, i, j, rows);
@@ -82,7 +84,7 @@ static real normalise(int count, real *column) {
 
 /* Modified Gram-Schmidt gives as good an R and z as rotations, and works on whole vectors. Only the n rows
  * that it leaves are rotated. */
-real rotate_tile(worker *w, const fit_progress *fit, int count) {
+void rotate_tile(worker *w, const fit_progress *fit, int count) {
     const int n = w->n, rows = (int)divide_up(count, LANES);
     const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
     for (int j = 0; j <= n; j++) {
@@ -97,9 +99,12 @@ real rotate_tile(worker *w, const fit_progress *fit, int count) {
             fill_reals(count, column, 0);
     }
     const real *residuals = w->columns + n * padded;
-    real cost = reweighs(w->job) ? 0 : dot(count, residuals, residuals);
-    for (int lane = 0; reweighs(w->job) && lane < smaller(count, LANES); lane++)
-        cost += w->losses[lane];
+    if (!reweighs(w->job))
+        w->totals[AT(n, n)] += (double)dot(count, residuals, residuals);
+    for (int lane = 0; reweighs(w->job) && lane < smaller(count, LANES); lane++) {
+        w->totals[AT(n, n)] += (double)w->losses[lane];
+        w->totals[PULL(n)] += (double)w->pulls[lane];
+    }
 
     for (int i = 0; i < n; i++) {
         real *direction = w->columns + i * padded;
@@ -115,5 +120,4 @@ real rotate_tile(worker *w, const fit_progress *fit, int count) {
         }
         triangle_add_row(n, w->triangle, w->row);
     }
-    return cost;
 }

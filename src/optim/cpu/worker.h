@@ -23,7 +23,7 @@ typedef struct {
     double *totals;        /* sums over many tiles, which fp32 could not hold */
     real *memory;          /* holds the fits' arrays and those below */
     real *lane_parameters; /* LANES for each parameter */
-    real *lane_sums;       /* LANES for each entry of a system */
+    real *lane_sums;       /* LANES for each entry of an evaluation */
     real *lane_data;       /* LANES for each point of each input, while lanes are fits */
     real *last_row;        /* LANES for each input */
     real *weights;         /* one tile */
@@ -32,11 +32,13 @@ typedef struct {
     real *zeros;           /* one tile */
     real *triangle;
     real *row;
-    /* For the fit in each lane: what loss.h needs, and the sum of the latest tile's losses. */
+    /* For the fit in each lane: what loss.h needs, and the sums of the latest tile's losses and squared pulls.
+     */
     real loss_scales[LANES];
     real loss_floors[LANES];
     real count_units[LANES];
     real losses[LANES];
+    real pulls[LANES];
 } worker;
 
 #define worker_init VARIANT(optgpu_worker_init)
@@ -61,15 +63,15 @@ void worker_advance(const worker *w, fit_progress *fit, int lane);
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index);
 
-/* Runs a machine on `inputs`, and sets `views`. If the job reweighs, it also sets `losses`, and a point with a
- * NaN among its inputs gives a row of zeros. */
+/* Runs a machine on `inputs`, and sets `views`. If the job reweighs, it also sets `losses` and `pulls`, and a
+ * point with a NaN among its inputs gives a row of zeros. */
 void run_tile(worker *w, machine *m, int rows);
 
 /* Adds the products of the columns in `views` to lane_sums. */
 void sum_products(worker *w, int rows);
 
-/* Adds the first `count` points in `views` to the triangle, and returns their cost. */
-real rotate_tile(worker *w, const fit_progress *fit, int count);
+/* Adds the first `count` points in `views` to the triangle, and their cost and pull to `totals`. */
+void rotate_tile(worker *w, const fit_progress *fit, int count);
 
 /* Fills fit->tried, with the points shared out among `parts` workers. */
 void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t index);

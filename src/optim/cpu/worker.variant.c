@@ -8,7 +8,7 @@
 
 /* Run once without memory to measure it, and again to hand it out. */
 static size_t lay_out(worker *w, bool lanes_are_fits) {
-    const int64_t n = w->n, system = SYSTEM_SIZE(n), inputs = w->job->careful->input_count;
+    const int64_t n = w->n, system = EVALUATION_SIZE(n), inputs = w->job->careful->input_count;
     int64_t used = 0;
 #define PLACE(member, count) \
     ((member) = w->memory ? (void *)(w->memory + used) : NULL, used += round_up(count, LANES))
@@ -109,6 +109,7 @@ INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
             for (int i = 0; i <= j; i++)
                 fit->tried[AT(i, j)] = w->lane_sums[AT(i, j) * LANES + lane];
         }
+        fit->tried[PULL(n)] = w->lane_sums[PULL(n) * LANES + lane];
     }
     if (!fit->careful) {
         UNROLL

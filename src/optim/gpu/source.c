@@ -42,8 +42,8 @@ static void write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
         return;
     }
     fputs("#define MUTED_BY {", out);
-    for (int j = 0; j < job->model->parameter_count; j++)
-        fprintf(out, "%" PRId64 ",", shape->constrained ? job->muted_by[j] : 0);
+    for (int j = 0; j < 2 * job->model->parameter_count; j++)
+        fprintf(out, "%" PRId64 ",", job->muted_by[j]);
     fputs("}\n", out);
     optgpu_program_emit(job->quick, "quick", out);
     optgpu_program_emit(job->careful, "careful", out);

@@ -1,28 +1,25 @@
-/* Decides which of the parameters that lie on a bound stay there: those that the best undamped step among all
- * that lead into the box leaves alone. That step's gain is zero just where the KKT conditions hold. */
+/* Decides which of the parameters that lie on a bound stay there: those that the gradient pushes outward.
+ * Before a fit may end, each must also be pushed outward once the others have moved, which is the KKT condition
+ * of the linearised problem. */
 #ifndef OPTGPU_OPTIM_ITERATION_ACTIVE_SET_H
 #define OPTGPU_OPTIM_ITERATION_ACTIVE_SET_H
 
 #include "optim/iteration/rank.h"
-
-/* Changing all doubtful parameters at once is quick, but only changing one at a time is sure to end. */
-#define BLOCK_REVISIONS 4
-#define REVISIONS_PER_BOUND 3
 
 /* 1 on a lower bound, -1 on an upper one, else 0. A fixed parameter is on neither. */
 INLINE real bound_side(const fit_progress *fit, int j) {
     return (fit->trial[j] == fit->lower[j] ? REAL(1.0) : 0) - (fit->trial[j] == fit->upper[j] ? REAL(1.0) : 0);
 }
 
-/* Begins by holding every parameter that is on a bound, and returns their number. */
-INLINE int hold_all_on_bounds(int n, fit_progress *fit) {
-    int count = 0;
+/* Holds nothing yet, and returns whether there is anything to decide. */
+INLINE bool touches_bounds(int n, fit_progress *fit) {
+    bool touches = false;
     UNROLL
     for (int j = 0; j < n; j++) {
-        fit->holding[j] = is_concluding(fit) ? fit->held[j] : bound_side(fit, j) != 0;
-        count += fit->holding[j];
+        fit->holding[j] = false;
+        touches |= bound_side(fit, j) != 0;
     }
-    return count;
+    return touches;
 }
 
 /* Gives each fixed parameter a column of its own in the sums, which explains nothing. */
@@ -57,52 +54,62 @@ INLINE int take_free_columns(int n, fit_progress *fit) {
     return held_count;
 }
 
-/* Whether the residual that the step in `row` leaves pushes parameter j out of the box, beyond rounding. */
-INLINE bool is_pushed_outward(int n, const fit_progress *fit, int j) {
+/* Whether the residual that the factor in `tried` leaves pushes the held parameter j out of the box. If the
+ * free columns can stand in for its own, that push is only the rounding of what cancels. */
+INLINE bool stays_pushed_outward(int n, fit_progress *fit, int j, real residual) {
     const real inverse_length = quick_reciprocal(real_max(fit->lengths[j], REAL_MIN));
-    real slope = 0;
+    real *overlap = fit->row, slope = triangle_slope(n, fit->spare, j, fit->lengths[j]), cancelled = 1;
     UNROLL_IN_KERNEL
-    for (int i = 0; i <= j; i++) {
-        real rest = fit->spare[AT(i, n)];
+    for (int k = 0; k < n; k++) {
+        overlap[k] = 0;
         UNROLL_IN_KERNEL
-        for (int k = i; k < n; k++)
-            rest -= fit->spare[AT(i, k)] * fit->row[k];
-        slope += fit->spare[AT(i, j)] * inverse_length * rest;
+        for (int i = 0; i <= j && i <= k; i++)
+            overlap[k] += fit->spare[AT(i, j)] * inverse_length * fit->spare[AT(i, k)];
     }
-    return bound_side(fit, j) * slope > 4 * REAL_EPSILON * quick_sqrt(fit->spare[AT(n, n)]);
+    factor_solve_transposed(n, fit->tried, overlap);
+    UNROLL_IN_KERNEL
+    for (int k = n - 1; k >= 0; k--) {
+        slope -= overlap[k] * fit->tried[AT(k, n)];
+        UNROLL_IN_KERNEL
+        for (int later = k + 1; later < n; later++)
+            overlap[k] -= fit->tried[AT(k, later)] * overlap[later];
+        overlap[k] *= fit->tried[AT(k, k)];
+        cancelled += fabs(overlap[k]) * fit->lengths[k];
+    }
+    return bound_side(fit, j) * slope > REAL_EPSILON * (4 + cancelled) * residual;
 }
 
-/* Principal pivoting on the factor in `tried`. Returns whether it changed `holding`. Where rounding makes it
- * cycle, it ends by letting go, which can only overstate the gain. */
-INLINE bool revise_holding(int n, fit_progress *fit, int revision, int bounds) {
-    const bool may_hold = revision < BLOCK_REVISIONS + REVISIONS_PER_BOUND * bounds;
-    bool changed = false;
-    factor_solve(n, fit->tried, fit->row);
+/* Returns whether it let any parameter go. */
+INLINE bool release_for_joint_steps(int n, fit_progress *fit, real residual) {
+    bool released = false;
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
-        if (changed && revision >= BLOCK_REVISIONS)
-            continue;
-        if (fit->holding[j] ? !is_pushed_outward(n, fit, j)
-                            : may_hold && bound_side(fit, j) * fit->row[j] > 0) {
-            fit->holding[j] = !fit->holding[j];
-            changed = true;
+        if (fit->holding[j] && !stays_pushed_outward(n, fit, j, residual)) {
+            fit->holding[j] = false;
+            released = true;
         }
     }
-    return changed;
+    return released;
 }
 
 /* Turns the triangle in `tried` into the factor of the columns that are neither held nor dependent, given
- * `lengths`. Returns the rank. */
-RARE int factor_free_columns(int n, fit_progress *fit, int bounds) {
-    const bool has_bounds = IS_CONSTRAINED(fit) && bounds > 0;
-    if (has_bounds)
+ * `lengths`. Returns the rank. A fit may end at a gain of `final_gain`. */
+RARE int factor_free_columns(int n, fit_progress *fit, bool has_bounds, real final_gain) {
+    if (has_bounds) {
         copy_reals(SYSTEM_SIZE(n), fit->spare, fit->tried);
+        UNROLL_IN_KERNEL
+        for (int j = 0; j < n; j++)
+            fit->holding[j] = is_concluding(fit)
+                                  ? fit->held[j]
+                                  : bound_side(fit, j) * triangle_slope(n, fit->spare, j, fit->lengths[j]) > 0;
+    }
     KEEP_ROLLED
-    for (int revision = 0;; revision++) {
+    for (;;) {
         const int held_count = has_bounds ? take_free_columns(n, fit) : 0;
         const int rank = held_count + drop_dependent_columns(n, fit);
         invert_diagonal(n, fit->tried);
-        if (!has_bounds || is_concluding(fit) || !revise_holding(n, fit, revision, bounds))
+        if (held_count == 0 || is_concluding(fit) || factor_gain(n, fit->tried) > final_gain ||
+            !release_for_joint_steps(n, fit, quick_sqrt(tried_cost_of_inliers(n, fit))))
             return rank;
     }
 }

@@ -17,7 +17,9 @@
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
-#define MOST_REFUSED_ARRIVALS 2
+/* How often a step is refused for arriving on a bound at which parameters lose their effect. */
+#define REFUSALS_IF_MUTED 2
+#define REFUSALS_OTHERWISE 16
 
 INLINE bool is_landing(const fit_progress *fit) { return IS_CONSTRAINED(fit) && fit->landing; }
 
@@ -121,11 +123,13 @@ INLINE bool polishing_goes_on(fit_progress *fit, real gain, real decrease) {
            (gain > 2 * fit->gain && decrease >= 0 && fit->gain > rounding_level(fit, 4));
 }
 
-/* A bound at which parameters lose their effect, such as an amplitude of zero, is a trap. Shorter steps get
- * their chance first. */
-INLINE bool refuses_arrival(fit_progress *fit, int rank) {
-    return IS_CONSTRAINED(fit) && fit->arrives && !is_blurred(fit) && !is_concluding(fit) && rank < fit->rank &&
-           fit->refused_arrivals++ < MOST_REFUSED_ARRIVALS;
+/* Such a bound is a trap, so shorter steps get their chance first. An amplitude of zero is often the answer,
+ * though; a width of zero hardly ever. */
+INLINE bool refuses_arrival(int n, fit_progress *fit, int rank) {
+    if (!IS_CONSTRAINED(fit) || !fit->arrives || is_blurred(fit) || is_concluding(fit) || rank >= fit->rank)
+        return false;
+    const bool muted = rank + count_muted(n, fit, rank) >= fit->rank + fit->muted_count;
+    return fit->refused_arrivals++ < (muted ? REFUSALS_IF_MUTED : REFUSALS_OTHERWISE);
 }
 
 /* A start without any gradient may be a maximum or a point of symmetry, so one step off it is tried. */
@@ -152,7 +156,7 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     const real blur = is_blurred(fit) ? cost_blur(fit) : 0;
     bool accepted = is_concluding(fit) || decrease > (is_blurred(fit) ? -blur : ACCEPTED_SHARE * fit->promised);
 
-    const int rank = accepted ? factor_trial(n, fit) : -1;
+    const int rank = accepted ? factor_trial(n, fit, settings) : -1;
     if (rank < 0 && !was_careful && (accepted || !fit->started)) {
         fit->careful = true;
         return;
@@ -167,7 +171,7 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
 
     const real gain = factor_gain(n, fit->tried);
     accepted =
-        rank >= 0 && !refuses_arrival(fit, rank) &&
+        rank >= 0 && !refuses_arrival(n, fit, rank) &&
         (decrease > blur || is_landing(fit) || is_concluding(fit) || polishing_goes_on(fit, gain, decrease));
     if (accepted)
         accept_trial(n, fit, rank, gain);
@@ -182,6 +186,8 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     } else if (accepted ? meets_cost_tolerance(fit, settings) : has_no_gradient) {
         fit->state = stationary_state(n, fit);
     } else {
+        if (!fit->started)
+            restrain_faint_parameters(n, fit);
         update_radius(n, fit, settings, accepted, decrease);
         fit->started = true;
         propose_step(n, fit, settings);

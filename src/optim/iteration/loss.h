@@ -8,7 +8,8 @@
 
 #include "optim/iteration/progress.h"
 
-/* From here on, 1 + x^2 is x^2, which may overflow. */
+/* A residual of more scales than this pulls no differently, and is treated as this far so that nothing
+ * overflows. */
 #define FAR_OUTLIER BY_PRECISION(1e100, 1e12)
 
 /* The share of its weight that an outlier keeps in the curvature, close to the minimum. */
@@ -17,34 +18,38 @@
 /* The counts that all empty bins below the floor may expect between them. */
 #define COUNTS_BELOW_FLOOR REAL(0.25)
 
+/* As a multiple of the expected one. It lets a model that is far too low catch up in one step. */
+#define MOST_OBSERVED_CURVATURE 1000
+
 INLINE bool is_robust(int loss) { return loss != LOSS_SQUARES && loss != LOSS_POISSON; }
 
-/* Returns the loss. Floor 1 is iterative reweighting, which is safe but slow; floor 0 is Newton's method. */
-INLINE real weigh_outlier(int loss, real scale, real least_curvature, real *residual, real *weight) {
-    const real size = fabs(*residual), ratio = size * quick_reciprocal(scale);
-    const bool is_far = ratio > FAR_OUTLIER;
-    const real z = is_far ? 0 : ratio * ratio;
-    real slope = 0, curvature = 0; /* rho', and (rho' + 2 z rho'') / rho' */
-    real cost = 0;
+/* Returns the loss, half of whose slope is the pull.
+ * Floor 1 is iterative reweighting, which is safe but slow; floor 0 is Newton's method. */
+INLINE real weigh_outlier(int loss, real scale, real least_curvature, real *residual, real *weight,
+                          real *pull) {
+    const real size = fabs(*residual), distance = size * quick_reciprocal(scale);
+    const bool is_far = distance > FAR_OUTLIER;
+    const real ratio = is_far ? FAR_OUTLIER : distance, z = ratio * ratio;
+    real slope = 0, curvature = 0, cost = 0; /* rho', (rho' + 2 z rho'') / rho' and scale^2 rho */
     if (loss == LOSS_HUBER) {
         slope = ratio <= 1 ? 1 : quick_reciprocal(ratio);
         curvature = ratio <= 1 ? 1 : 0;
-        cost = ratio <= 1 ? size * size : scale * (2 * size - scale);
+        cost = ratio <= 1 ? size * size : 2 * scale * (size - scale / 2);
     } else if (loss == LOSS_SOFT_L1) {
-        const real root = is_far ? ratio : quick_sqrt(1 + z);
-        slope = quick_reciprocal(root);
+        slope = quick_rsqrt(1 + z);
         curvature = slope * slope;
-        cost = 2 * size * (size * quick_reciprocal(root + 1));
+        cost = size * (2 * scale * (ratio * slope * quick_reciprocal(1 + slope)));
     } else {
-        slope = is_far ? quick_reciprocal(ratio) * quick_reciprocal(ratio) : quick_reciprocal(1 + z);
+        slope = quick_reciprocal(1 + z);
         curvature = 2 * slope - 1;
-        const real rho = log1p(is_far ? ratio : z) * (is_far ? 2 : 1);
-        cost = ratio < REAL_EPSILON ? size * size : scale * (scale * rho);
+        cost = scale * (scale * log1p(is_far ? real_min(distance, REAL_MAX) : z) * (is_far ? 2 : 1));
     }
     curvature = real_max(curvature, least_curvature);
-    *weight = quick_sqrt(slope * curvature);
-    *residual *= *weight * quick_reciprocal(curvature);
-    return cost;
+    *pull = (is_far ? copysign(FAR_OUTLIER * scale, *residual) : *residual) * slope;
+    const real deviation = quick_rsqrt(slope * curvature);
+    *weight = slope * curvature * deviation;
+    *residual = *pull * deviation;
+    return ((ratio < REAL_EPSILON) | !is_finite(size)) ? size * size : cost;
 }
 
 /* (d + (1 - d) log(1 - d)) / d^2, whose terms cancel where d is small. */
@@ -53,16 +58,21 @@ INLINE real deviance_series(real d) {
     return REAL(0.5) + d * (1 / REAL(6.0) + d * (1 / REAL(12.0) + d * (1 / REAL(20.0) + d * tail)));
 }
 
-/* Fisher scoring: replaces the model's value by a residual, and returns the deviance.
- * An empty bin that expects next to nothing would forbid any step that raises it, and so make
- * a false minimum; its weight is that of `least_expected`. */
+/* Replaces the model's value by a residual, and returns the deviance. Without a floor this is Fisher scoring.
+ *
+ * Where counts are few, that overshoots on a bin that holds far more than it expects, so the curvature is the
+ * mean of the expected and the observed one. And an empty bin that expects next to nothing would forbid any
+ * step that raises it, which makes a false minimum; it is weighted as if it expected the floor. */
 INLINE real weigh_count(real count, real least_expected, real *value, real *weight) {
-    const real expected = *value;
-    const real variance = ((count == 0) & (expected < least_expected)) ? least_expected : expected;
-    *weight = quick_rsqrt(variance);
-    *value = (variance - count) * *weight;
-    const real d = *value * *weight;
-    const real near = *value * *value * deviance_series(d);
+    const real expected = *value, inverse = quick_reciprocal(fabs(expected));
+    const real d = count == 0 ? 1 : (expected - count) * inverse;
+    const real observed_share = least_expected > SMALLEST_SUM ? REAL(0.5) : 0;
+    const real curvature = real_min(inverse, real_max(1 - d, 1) * quick_reciprocal(least_expected)) *
+                           real_min(1 - observed_share * d, MOST_OBSERVED_CURVATURE);
+    const real deviation = quick_rsqrt(curvature);
+    *weight = curvature * deviation;
+    *value = d * deviation;
+    const real near = (expected - count) * d * deviance_series(d);
     const real far = expected - count + count * quick_log(real_max(1 - d, REAL_EPSILON));
     const real deviance = 2 * (fabs(d) < BY_PRECISION(0.03125, 0.25) ? near : far);
     return ((expected >= 0) & (d >= -REAL_MAX)) ? deviance : (real)NAN;
@@ -78,16 +88,19 @@ INLINE real scale_in_units(const fit_progress *fit) {
 }
 
 /* What a gain is compared with. Outliers add to the cost, but no more than their scale to the uncertainty. */
-INLINE real cost_of_inliers(const fit_progress *fit) {
-    if (!is_robust(LOSS_OF(fit)))
-        return fit->cost;
-    const real length = fit->root_points * scale_in_units(fit);
-    return real_min(fit->cost, length * length);
+INLINE real cost_of_inliers(const fit_progress *fit) { return is_robust(LOSS_OF(fit)) ? fit->pull : fit->cost; }
+
+INLINE real tried_cost_of_inliers(int n, const fit_progress *fit) {
+    return is_robust(LOSS_OF(fit)) ? fit->tried[PULL(n)] : fit->tried[AT(n, n)];
 }
 
-INLINE real first_loss_floor(const fit_progress *fit, real largest_count) {
-    if (LOSS_OF(fit) != LOSS_POISSON)
-        return 1;
+INLINE real loss_floor_for_errors(const fit_progress *fit) {
+    return LOSS_OF(fit) == LOSS_POISSON ? SMALLEST_SUM : 1;
+}
+
+INLINE real first_loss_floor(const fit_progress *fit, bool has_empty_bin, real largest_count) {
+    if (!has_empty_bin)
+        return loss_floor_for_errors(fit);
     const real one_count = largest_count > 0 ? real_min(largest_count, 1) : 1;
     return COUNTS_BELOW_FLOOR * (one_count * point_unit(fit)) * quick_reciprocal((real)fit->points);
 }
@@ -96,10 +109,6 @@ INLINE real first_loss_floor(const fit_progress *fit, real largest_count) {
 INLINE void adapt_loss_floor(fit_progress *fit) {
     const real remoteness = quick_sqrt(fit->gain * quick_reciprocal(real_max(cost_of_inliers(fit), REAL_MIN)));
     fit->loss_floor = real_min(real_max(8 * remoteness, LEAST_OUTLIER_CURVATURE), 1);
-}
-
-INLINE real loss_floor_for_errors(const fit_progress *fit) {
-    return LOSS_OF(fit) == LOSS_POISSON ? SMALLEST_SUM : 1;
 }
 
 #endif

@@ -18,13 +18,13 @@ typedef struct {
     bool constrained;               /* Without it the arrays for bounds are not used. */
     ARRAY(real, lower, PARAMETERS); /* equal to `upper` for a fixed parameter */
     ARRAY(real, upper, PARAMETERS);
-    ARRAY(int64_t, muted_by, PARAMETERS); /* see model/muting.h */
+    ARRAY(int64_t, muted_by, 2 * PARAMETERS); /* see model/muting.h */
 
     /* The request: evaluate at `trial` and leave the result in `tried`, as sums or, if `careful`, as a
      * triangle of the careful program's rows with their weights multiplied by `unit`. Under a loss the
      * rows are those of loss.h, and the sum of losses takes the place of r'r. */
     ARRAY(real, trial, PARAMETERS);
-    ARRAY(real, tried, SYSTEM_SIZE(PARAMETERS));
+    ARRAY(real, tried, EVALUATION_SIZE(PARAMETERS));
     real unit;
     real loss_floor;
     bool careful;
@@ -33,10 +33,11 @@ typedef struct {
     ARRAY(real, best, PARAMETERS);
     ARRAY(real, factor, SYSTEM_SIZE(PARAMETERS));
     real cost;
+    real pull;
     real gain;                     /* what the undamped step from here promises */
     real rounding;                 /* the length by which rounding alone moves the residuals */
     int rank;                      /* which counts parameters that are held at a bound */
-    int muted_count;               /* parameters that have no effect because another is held at zero */
+    int muted_count;               /* parameters that have no effect because another is held */
     bool has_idle_parameter;       /* any other column of the Jacobian is zero */
     ARRAY(bool, held, PARAMETERS); /* at a bound, and so left out of the factor */
 
@@ -83,6 +84,8 @@ INLINE bool is_fixed(const fit_progress *fit, int j) {
 }
 
 INLINE bool is_held(const fit_progress *fit, int j) { return IS_CONSTRAINED(fit) && fit->held[j]; }
+
+INLINE int64_t muting_bit(int k) { return k < 63 ? (int64_t)1 << k : 0; }
 
 INLINE int full_rank(int n, const fit_progress *fit) { return IS_CONSTRAINED(fit) ? fit->free_count : n; }
 

@@ -2,10 +2,11 @@
 #ifndef OPTGPU_OPTIM_ITERATION_RANK_H
 #define OPTGPU_OPTIM_ITERATION_RANK_H
 
-#include "optim/iteration/progress.h"
+#include "optim/iteration/loss.h"
 
 /* A pivot this many times its rounding error leaves no doubt. */
 #define CLEAR_PIVOT 64
+#define CLEAR_COSINE BY_PRECISION(1e-5, 5e-4)
 
 /* The pivot that rounding could leave of a dependent column j. It grows with the length of everything that
  * has to cancel. */
@@ -43,6 +44,13 @@ INLINE bool explains_residual(int n, const fit_progress *fit, int j) {
            explained > 1024 * (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
 }
 
+/* Behind columns that nearly cancel, a sound one's pivot may look like rounding. Its own slope shows that it is
+ * not. */
+INLINE bool has_clear_slope(int n, const fit_progress *fit, int j) {
+    const real slope = fit->tried[AT(j, j)] * quick_reciprocal(fit->lengths[j]) * fit->tried[AT(j, n)];
+    return slope * slope > CLEAR_COSINE * CLEAR_COSINE * tried_cost_of_inliers(n, fit);
+}
+
 /* What else the row held belongs to the later columns. */
 INLINE void empty_row(int n, fit_progress *fit, int emptied) {
     triangle_get_row(n, fit->tried, emptied, fit->row);
@@ -69,7 +77,8 @@ RARE int drop_dependent_columns(int n, fit_progress *fit) {
                 continue;
             const real pivot = fit->tried[AT(j, j)], rounding = pivot_rounding(fit, j);
             clear_rank += pivot > CLEAR_PIVOT * rounding;
-            if (pivot <= REAL_MIN || (pivot <= rounding && !explains_residual(n, fit, j)))
+            if (pivot <= REAL_MIN ||
+                (pivot <= rounding && !explains_residual(n, fit, j) && !has_clear_slope(n, fit, j)))
                 dependent = j;
         }
         if (dependent == n) {

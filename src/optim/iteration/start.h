@@ -8,13 +8,16 @@
 #define SMALL_DATA BY_PRECISION(1e-100, 1e-8)
 #define LARGE_DATA BY_PRECISION(1e100, 1e12)
 
+/* A term of the model that is at most this share of the residual. */
+#define FAINT REAL(0.02)
+
 /* What one pass over a fit's data finds. Missing points that are skipped do not count. */
 typedef struct {
     int64_t points;
     real largest; /* the magnitude of observed * weight */
     bool valid;
     bool weighted;
-    bool has_zero_count; /* under Poisson's loss */
+    bool has_empty_bin; /* a count below 1, under Poisson's loss */
 } data_survey;
 
 /* Small data are scaled no further than they need, which leaves room for a start that is far too large. */
@@ -44,7 +47,7 @@ INLINE void set_units(fit_progress *fit, data_survey data) {
         fit->largest_excuse = real_min(fit->largest_excuse, LARGEST_EXCUSE_IN_SIGMAS * fit->unit);
     if (is_robust(LOSS_OF(fit)))
         fit->largest_excuse = real_min(fit->largest_excuse, LARGEST_EXCUSE_IN_SIGMAS * scale_in_units(fit));
-    fit->loss_floor = first_loss_floor(fit, data.largest);
+    fit->loss_floor = first_loss_floor(fit, data.has_empty_bin, data.largest);
 }
 
 /* The start is in `trial`. */
@@ -61,16 +64,33 @@ INLINE void fit_begin(int n, fit_progress *fit, data_survey data, bool wants_err
     }
     set_units(fit, data);
     fit->cost = fit->restart_cost = REAL_MAX;
-    fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
+    fit->pull = fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
     fit->started = fit->polishing = fit->landing = fit->looked_stationary = fit->has_idle_parameter = false;
     fit->arrives = false;
     fit->may_polish = true;
-    fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_zero_count);
+    fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_empty_bin);
     fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;
     fit->muted_count = fit->refused_arrivals = 0;
     fit->verdict = FIT_RUNNING;
     const bool has_enough_points = data.points > 0 && data.points >= fit->free_count;
     fit->state = data.valid && has_enough_points ? FIT_RUNNING : FIT_INVALID_DATA;
+}
+
+/* An amplitude that starts far too small makes the columns of its shape's parameters tiny, and their steps
+ * wild. They are given the scale at which they may change by about their own size. */
+INLINE void restrain_faint_parameters(int n, fit_progress *fit) {
+    const real residual = quick_sqrt(cost_of_inliers(fit));
+    int64_t faint = 0;
+    UNROLL
+    for (int k = 0; k < n; k++)
+        faint |= fit->scale[k] * fabs(fit->best[k]) < FAINT * residual ? muting_bit(k) : 0;
+    UNROLL
+    for (int j = 0; j < n; j++) {
+        if ((fit->muted_by[2 * j] & faint & ~muting_bit(j)) == 0 || fit->scale[j] == 0)
+            continue;
+        const real least = residual * quick_reciprocal(fabs(fit->best[j]));
+        fit->scale[j] = is_finite(least) ? real_max(fit->scale[j], least) : fit->scale[j];
+    }
 }
 
 /* Observations that are all zero give no unit, so the model's size at the start must. */

@@ -29,8 +29,8 @@ INLINE bool factor_sums(int n, fit_progress *fit) {
 }
 
 /* Returns the rank, or -1 if `tried` is of no use. */
-INLINE int factor_trial(int n, fit_progress *fit) {
-    const int bounds = IS_CONSTRAINED(fit) ? hold_all_on_bounds(n, fit) : 0;
+INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) {
+    const bool has_bounds = IS_CONSTRAINED(fit) && touches_bounds(n, fit);
     if (fit->careful) {
         if (!measure_triangle(n, fit))
             return -1;
@@ -38,35 +38,44 @@ INLINE int factor_trial(int n, fit_progress *fit) {
         if (!factor_sums(n, fit))
             return -1;
         fit->greatest_rank = full_rank(n, fit);
-        if (bounds == 0)
+        if (!has_bounds)
             return full_rank(n, fit);
         invert_diagonal(n, fit->tried);
     }
-    return factor_free_columns(n, fit, bounds);
+    const real share =
+        real_max(COST_RESOLUTION, real_max((real)settings->cost_tolerance, (real)settings->step_tolerance));
+    return factor_free_columns(n, fit, has_bounds,
+                               share * tried_cost_of_inliers(n, fit) + rounding_level(fit, 4));
 }
 
-/* Sorts the columns that are zero into those that a parameter held at zero explains, and the others. */
-RARE void count_idle_parameters(int n, fit_progress *fit) {
-    int64_t held_at_zero = 0;
+/* Counts the trial's columns that are zero: all, or only those that a parameter held at 0 or 1 explains. */
+RARE int count_idle_columns(int n, const fit_progress *fit, bool only_muted) {
+    int64_t held_at_zero = 0, held_at_one = 0;
     UNROLL_IN_KERNEL
-    for (int k = 0; k < n; k++)
-        if (k < 63 && fit->best[k] == 0 && (is_fixed(fit, k) || is_held(fit, k)))
-            held_at_zero |= (int64_t)1 << k;
+    for (int k = 0; k < n; k++) {
+        const int64_t bit = only_muted && (is_fixed(fit, k) || fit->holding[k]) ? muting_bit(k) : 0;
+        held_at_zero |= fit->trial[k] == 0 ? bit : 0;
+        held_at_one |= fit->trial[k] == 1 ? bit : 0;
+    }
+    int count = 0;
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
-        if (fit->lengths[j] > REAL_MIN || is_fixed(fit, j))
-            continue;
-        if (IS_CONSTRAINED(fit) && (fit->muted_by[j] & held_at_zero) != 0)
-            fit->muted_count++;
-        else
-            fit->has_idle_parameter = true;
+        const bool muted =
+            ((fit->muted_by[2 * j] & held_at_zero) | (fit->muted_by[2 * j + 1] & held_at_one)) != 0;
+        count += fit->lengths[j] <= REAL_MIN && !is_fixed(fit, j) && (muted || !only_muted);
     }
+    return count;
+}
+
+INLINE int count_muted(int n, const fit_progress *fit, int rank) {
+    return IS_CONSTRAINED(fit) && rank < full_rank(n, fit) ? count_idle_columns(n, fit, true) : 0;
 }
 
 INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     copy_reals(n, fit->best, fit->trial);
     copy_reals(SYSTEM_SIZE(n), fit->factor, fit->tried);
     fit->cost = fit->tried[AT(n, n)];
+    fit->pull = tried_cost_of_inliers(n, fit);
     fit->gain = gain;
     fit->rank = rank;
     fit->rounding = estimate_rounding(n, fit);
@@ -76,10 +85,8 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
         if (IS_CONSTRAINED(fit))
             fit->held[j] = fit->holding[j];
     }
-    fit->has_idle_parameter = false;
-    fit->muted_count = 0;
-    if (rank < full_rank(n, fit))
-        count_idle_parameters(n, fit);
+    fit->muted_count = count_muted(n, fit, rank);
+    fit->has_idle_parameter = rank < full_rank(n, fit) && count_idle_columns(n, fit, false) > fit->muted_count;
     if (is_robust(LOSS_OF(fit)))
         adapt_loss_floor(fit);
 }

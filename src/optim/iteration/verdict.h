@@ -31,9 +31,10 @@
 /* Enough for Gauss-Newton to settle a feature that the rounding of much larger data hides. */
 #define MOST_BLIND_STEPS 8
 
-/* The error in the observations, plus the effect of one unit in the last place of each parameter. */
+/* The error in the observations, plus the effect of one unit in the last place of each parameter. Under a
+ * robust loss the largest observation may be an outlier, whose error does not matter. */
 INLINE real estimate_rounding(int n, const fit_progress *fit) {
-    real sum = (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
+    real sum = is_robust(LOSS_OF(fit)) ? 0 : (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
     UNROLL
     for (int j = 0; j < n; j++) {
         const real shift = REAL_EPSILON * fit->lengths[j] * fit->best[j];

@@ -39,7 +39,7 @@ typedef struct {
 } fit_glimpse;
 
 /* Room for a fit_progress in either precision. */
-#define SAVED_FIT_BYTES(n) (8 * (3 * ((n) + 1) * ((n) + 2) / 2 + 10 * (n) + 48))
+#define SAVED_FIT_BYTES(n) (8 * (3 * ((n) + 1) * ((n) + 2) / 2 + 11 * (n) + 48))
 
 typedef struct {
     int64_t fits;

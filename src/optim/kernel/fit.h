@@ -7,11 +7,11 @@
 /* The start is in `trial`. */
 INLINE void begin(fit_progress *fit, const fit_arguments *arguments, int64_t index, data_survey data) {
     fit->loss_scale = arguments->loss_scale.value;
+    const int64_t muted_by[2 * N] = MUTED_BY;
+    UNROLL
+    for (int j = 0; j < 2 * N; j++)
+        fit->muted_by[j] = muted_by[j];
     if (CONSTRAINED) {
-        const int64_t muted_by[N] = MUTED_BY;
-        UNROLL
-        for (int j = 0; j < N; j++)
-            fit->muted_by[j] = muted_by[j];
         data.valid &=
             read_box(N, fit, PART_OF(const real, arguments->lower, index),
                      PART_OF(const real, arguments->upper, index), PART_OF(const int, arguments->fixed, index));

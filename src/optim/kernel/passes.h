@@ -38,9 +38,9 @@ INLINE void survey_point(const fit_inputs *inputs, point_index turn, real *probe
         if (!is_checked_in_staging(k))
             *probe += 0 * point[k];
     found[LARGEST] = real_max(found[LARGEST], fabs(point[OBSERVED] * point[WEIGHT]));
-    if (LOSS == LOSS_POISSON && point[OBSERVED] <= 0) {
+    if (LOSS == LOSS_POISSON && point[OBSERVED] < 1) {
         found[EMPTY_BIN] = 1;
-        *probe += point[OBSERVED];
+        *probe += real_min(point[OBSERVED], 0);
     }
 }
 
@@ -61,7 +61,7 @@ INLINE data_survey survey_data(const fit_inputs *inputs, LOCAL real *scratch) {
     data.largest = found[LARGEST];
     data.valid = is_finite(found[LARGEST]);
     data.weighted = WEIGHTED;
-    data.has_zero_count = found[EMPTY_BIN] != 0;
+    data.has_empty_bin = found[EMPTY_BIN] != 0;
     return data;
 }
 
@@ -72,14 +72,15 @@ INLINE real take_count(real *point) {
     return count;
 }
 
-/* Returns the point's loss. */
-INLINE real weigh_row(const fit_progress *fit, real count, real *row) {
+/* Returns the point's loss, and adds the square of its pull to *pulls. */
+INLINE real weigh_row(const fit_progress *fit, real count, real *row, real *pulls) {
     if (LOSS == LOSS_SQUARES)
         return row[N] * row[N];
-    real weight = 1;
+    real weight = 1, pull = 0;
     const real cost = LOSS == LOSS_POISSON
                           ? weigh_count(count, fit->loss_floor, &row[N], &weight)
-                          : weigh_outlier(LOSS, scale_in_units(fit), fit->loss_floor, &row[N], &weight);
+                          : weigh_outlier(LOSS, scale_in_units(fit), fit->loss_floor, &row[N], &weight, &pull);
+    *pulls += pull * pull;
     UNROLL
     for (int j = 0; j < N; j++)
         row[j] *= weight;
@@ -93,7 +94,7 @@ INLINE void sum_point(const fit_progress *fit, const fit_inputs *inputs, point_i
         return;
     const real count = take_count(point);
     quick_row(inputs->tables, terms, point, row);
-    sums[AT(N, N)] += weigh_row(fit, count, row);
+    sums[AT(N, N)] += weigh_row(fit, count, row, &sums[PULL(N)]);
     UNROLL
     for (int j = 0; j <= N; j++) {
         UNROLL
@@ -104,20 +105,20 @@ INLINE void sum_point(const fit_progress *fit, const fit_inputs *inputs, point_i
 
 INLINE void evaluate_quickly(fit_progress *fit, const fit_inputs *inputs) {
     quick_terms terms;
-    real factors[N], sums[SYSTEM_SIZE(N)];
+    real factors[N], sums[EVALUATION_SIZE(N)];
     quick_hoist(inputs->tables, fit->trial, &terms, factors);
-    fill_reals(SYSTEM_SIZE(N), sums, 0);
+    fill_reals(EVALUATION_SIZE(N), sums, 0);
     FOR_EACH_TURN(inputs, POINT_UNROLL, sum_point(fit, inputs, turn, &terms, sums));
     UNROLL
-    for (int entry = 0; entry < SYSTEM_SIZE(N); entry++)
+    for (int entry = 0; entry < TRIED_SIZE; entry++)
         sums[entry] = neighbours_sum(sums[entry]);
     sums_apply_factors(N, sums, factors);
-    copy_reals(SYSTEM_SIZE(N), fit->tried, sums);
+    copy_reals(TRIED_SIZE, fit->tried, sums);
 }
 
 INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs) {
     careful_terms terms;
-    real factors[N], cost = 0;
+    real factors[N], cost = 0, pulls = 0;
     careful_hoist(inputs->tables, fit->trial, &terms, factors);
     fill_reals(SYSTEM_SIZE(N), fit->tried, 0);
     KEEP_ROLLED
@@ -128,7 +129,7 @@ INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs) {
         const real count = take_count(point) * point_unit(fit);
         point[WEIGHT] *= point_unit(fit);
         careful_row(inputs->tables, &terms, point, fit->row);
-        cost += weigh_row(fit, count, fit->row);
+        cost += weigh_row(fit, count, fit->row, &pulls);
         UNROLL_IN_KERNEL
         for (int j = 0; j < N; j++)
             fit->row[j] = is_fixed(fit, j) ? 0 : fit->row[j] * factors[j];
@@ -137,6 +138,8 @@ INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs) {
     if (NEIGHBOURS > 1)
         neighbours_merge_triangles(fit);
     fit->tried[AT(N, N)] = neighbours_sum(cost);
+    if (is_robust(LOSS))
+        fit->tried[PULL(N)] = neighbours_sum(pulls);
 }
 
 #endif

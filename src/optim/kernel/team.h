@@ -6,12 +6,13 @@
 #ifndef OPTGPU_OPTIM_KERNEL_TEAM_H
 #define OPTGPU_OPTIM_KERNEL_TEAM_H
 
-#include "optim/iteration/progress.h"
+#include "optim/iteration/loss.h"
 
 #define TEAM_IS_GROUP (TEAM > SUBGROUP_SIZE)
 #define NEIGHBOURS (TEAM_IS_GROUP ? SUBGROUP_SIZE : TEAM)
-/* Room for a system, or for the four findings of a survey. */
-#define TEAM_SCRATCH (TEAM_IS_GROUP ? SYSTEM_SIZE(PARAMETERS) + 1 : 1)
+#define TRIED_SIZE (is_robust(LOSS) ? EVALUATION_SIZE(PARAMETERS) : SYSTEM_SIZE(PARAMETERS))
+/* Room for an evaluation, or for the four findings of a survey. */
+#define TEAM_SCRATCH (TEAM_IS_GROUP ? EVALUATION_SIZE(PARAMETERS) : 1)
 
 INLINE int team_lane(void) { return (int)((unsigned)thread_in_group() % TEAM); }
 
@@ -75,8 +76,8 @@ INLINE void team_reduce(int count, int maxima, real *values, LOCAL real *total) 
 INLINE void absorb(fit_progress *fit, bool careful, LOCAL const real *total) {
     const int n = PARAMETERS;
     UNROLL
-    for (int entry = 0; entry < SYSTEM_SIZE(n); entry++)
-        if (!careful || entry == AT(n, n))
+    for (int entry = 0; entry < TRIED_SIZE; entry++)
+        if (!careful || entry >= AT(n, n))
             fit->tried[entry] += total[entry];
     KEEP_ROLLED
     for (int i = 0; careful && i < n; i++) {
@@ -95,13 +96,13 @@ INLINE void group_combine(fit_progress *fit, bool careful, LOCAL real *total) {
             if (turn > 0)
                 absorb(fit, careful, total);
             UNROLL
-            for (int entry = 0; entry < SYSTEM_SIZE(PARAMETERS); entry++)
+            for (int entry = 0; entry < TRIED_SIZE; entry++)
                 total[entry] = fit->tried[entry];
         }
         group_barrier();
     }
     UNROLL
-    for (int entry = 0; entry < SYSTEM_SIZE(PARAMETERS); entry++)
+    for (int entry = 0; entry < TRIED_SIZE; entry++)
         fit->tried[entry] = total[entry];
     group_barrier();
 }
