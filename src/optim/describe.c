@@ -6,6 +6,8 @@
 #include <omp.h>
 #include <stdlib.h>
 
+enum { OFFSETS_FOR_ONE_THREAD = 1 << 16 };
+
 static const input_binding *binding_of(const optgpu_fit *fit, optgpu_input which) {
     return &fit->inputs[fit->model->variable_count + (int)which];
 }
@@ -33,20 +35,22 @@ static optgpu_status check_offsets(fit_job *job) {
     if (offsets[0] < 0)
         return FAIL_AT(OPTGPU_INVALID_ARGUMENT, 0, "offsets[0] is %" PRId64 ", but must not be negative",
                        offsets[0]);
-    int64_t longest = 0;
+    int64_t longest = 0, fault = job->fits;
+#pragma omp parallel for num_threads(job->cpu_threads) if (job->fits > OFFSETS_FOR_ONE_THREAD) \
+    reduction(max \
+              : longest) reduction(min \
+                                   : fault)
     for (int64_t i = 0; i < job->fits; i++) {
-        if (offsets[i + 1] < offsets[i])
-            return FAIL_AT(OPTGPU_INVALID_ARGUMENT, i,
-                           "offsets must not decrease, but go from %" PRId64 " to %" PRId64
-                           " at index %" PRId64,
-                           offsets[i], offsets[i + 1], i);
-        longest = larger(longest, job_points_of(job, i));
-        if (longest > job->points)
-            return FAIL_AT(OPTGPU_INVALID_ARGUMENT, i,
-                           "points is %" PRId64 ", but the offsets give the fit with index %" PRId64
-                           " %" PRId64,
-                           job->points, i, longest);
+        const int64_t length =
+            offsets[i] >= 0 && offsets[i + 1] >= offsets[i] ? offsets[i + 1] - offsets[i] : -1;
+        longest = larger(longest, length);
+        fault = length < 0 || length > job->points ? smaller(fault, i) : fault;
     }
+    if (fault < job->fits)
+        return FAIL_AT(OPTGPU_INVALID_ARGUMENT, fault,
+                       "the offsets go from %" PRId64 " to %" PRId64 " at index %" PRId64
+                       ", but a fit has from 0 to `points`, which is %" PRId64,
+                       offsets[fault], offsets[fault + 1], fault, job->points);
     job->points = longest;
     return OPTGPU_OK;
 }

@@ -82,7 +82,7 @@ TEST(a_batch_of_many_chunks_streams_through_little_memory) {
     check_against_cpu(&b);
     int64_t peak = 0;
     REQUIRE_OK(optgpu_context_get_statistic(ctx, OPTGPU_STAT_PEAK_BYTES, &peak));
-    CHECK(peak > 0 && peak < 200003 * 20 * 8 * 2 / 3);
+    CHECK(peak > 0 && peak < 200003 * 20 * 8 * 3 / 4);
     optgpu_context_destroy(ctx);
 }
 

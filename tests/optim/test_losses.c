@@ -54,6 +54,41 @@ TEST(a_fill_value_does_not_blind_a_robust_fit) {
     }
 }
 
+TEST(a_fill_value_is_no_excuse_for_data_far_below_the_loss_scale) {
+    for (int digits = 1; digits <= 4; digits++) {
+        batch wild = batch_of_decays(test_context(), OPTGPU_F32, 20, 30);
+        wild.loss = OPTGPU_LOSS_CAUCHY;
+        scale_data(&wild, pow(10, -digits));
+        for (int64_t index = 0; index < wild.fits; index++)
+            wild.y[30 * index + 17] = 1e20;
+        optgpu_context *cpu = open_cpu();
+        batch exact = batch_twin(&wild, cpu, OPTGPU_F64);
+        REQUIRE_OK(batch_run(&exact));
+        REQUIRE(batch_run(&wild) <= (digits > 1 ? OPTGPU_NOT_CONVERGED : OPTGPU_OK));
+        for (int64_t at = 0; at < wild.fits * wild.n; at++)
+            if (wild.states[at / 3] == OPTGPU_STATE_CONVERGED)
+                CHECK_CLOSE(wild.parameters[at], exact.parameters[at], 5e-3);
+        batch_close(&wild);
+        batch_close(&exact);
+        optgpu_context_destroy(cpu);
+    }
+}
+
+TEST(a_fill_value_does_not_hide_an_active_bound) {
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 20, 30);
+    b.loss = OPTGPU_LOSS_HUBER;
+    b.loss_scale = 0.1;
+    batch_add_box(&b);
+    for (int64_t index = 0; index < b.fits; index++) {
+        b.y[30 * index + 17] = 1e20;
+        b.parameters[3 * index + 2] = b.lower[3 * index + 2] = 1.5;
+    }
+    REQUIRE_OK(batch_run(&b));
+    for (int64_t index = 0; index < b.fits; index++)
+        CHECK_EQUAL(b.parameter_states[3 * index + 2], OPTGPU_PARAMETER_AT_BOUND);
+    batch_close(&b);
+}
+
 TEST(a_loss_scale_beyond_all_residuals_gives_least_squares) {
     for (optgpu_loss loss = OPTGPU_LOSS_HUBER; loss <= OPTGPU_LOSS_SOFT_L1; loss++) {
         batch squares = batch_of_decays(test_context(), OPTGPU_F32, 20, 30);
@@ -125,6 +160,21 @@ TEST(empty_bins_do_not_pin_a_background_to_zero) {
             check_minimum(&b, index);
         batch_close(&b);
     }
+}
+
+TEST(counts_that_are_nearly_zero_make_no_false_minimum) {
+    batch b = counted_decays(OPTGPU_F32, 40, VALUES(30, 40, 1));
+    batch_add_box(&b);
+    for (int64_t at = 0; at < b.fits * b.points; at++)
+        b.y[at] = fmax(b.y[at], 1e-15);
+    for (int64_t index = 0; index < b.fits; index++) {
+        b.parameters[3 * index + 1] = 40;
+        b.parameters[3 * index + 2] = b.lower[3 * index + 2] = 1e-15;
+    }
+    REQUIRE(batch_run(&b) <= OPTGPU_NOT_CONVERGED);
+    for (int64_t index = 0; index < b.fits; index++)
+        CHECK(b.parameters[3 * index + 2] > 0.3);
+    batch_close(&b);
 }
 
 TEST(a_poisson_model_that_wants_to_go_negative_does_not_converge) {

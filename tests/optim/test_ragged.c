@@ -69,7 +69,7 @@ TEST(bad_offsets_are_refused) {
         const char *message;
     } faults[] = {{{-1, 2, 4}, "offsets[0] is -1"},
                   {{0, 3, 2}, "go from 3 to 2 at index 1"},
-                  {{0, 2, 7}, "points is 4, but the offsets give the fit with index 1 5"},
+                  {{0, 2, 7}, "from 2 to 7 at index 1, but a fit has from 0 to `points`, which is 4"},
                   {{INT64_MAX - 4, INT64_MAX - 2, INT64_MAX}, "larger than any memory"}};
     optgpu_model *model = parse_or_abandon("m", "m");
     optgpu_fit *fit = NULL;

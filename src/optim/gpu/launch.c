@@ -10,7 +10,7 @@ enum {
     /* The points that a compute unit gets between two progress reports, at least. */
     LEAST_CHUNK_POINTS = 16384,
     /* Each thread that writes values repeats the work that depends on the parameters alone. */
-    VALUES_PER_THREAD = 4
+    VALUES_PER_THREAD = 8
 };
 
 static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void *device_control) {

@@ -56,8 +56,10 @@ INLINE data_survey survey_data(const fit_inputs *inputs, LOCAL real *scratch) {
                                        : 1,
                 MISSING_LOW, found, scratch);
     data_survey data;
-    data.points =
-        inputs->points - ((point_index)found[MISSING_HIGH] * MISSING_SPLIT + (point_index)found[MISSING_LOW]);
+    /* The compiler must see when this is a constant, or much that follows from it takes registers. */
+    data.points = inputs->points;
+    if (SKIPS_MISSING)
+        data.points -= (point_index)found[MISSING_HIGH] * MISSING_SPLIT + (point_index)found[MISSING_LOW];
     data.largest = found[LARGEST];
     data.valid = is_finite(found[LARGEST]);
     data.weighted = WEIGHTED;
@@ -72,15 +74,14 @@ INLINE real take_count(real *point) {
     return count;
 }
 
-/* Returns the point's loss, and adds the square of its pull to *pulls. */
-INLINE real weigh_row(const fit_progress *fit, real count, real *row, real *pulls) {
+/* Returns the point's loss. Only a robust one sets *pull. */
+INLINE real weigh_row(const fit_progress *fit, real count, real *row, real *pull) {
     if (LOSS == LOSS_SQUARES)
         return row[N] * row[N];
-    real weight = 1, pull = 0;
+    real weight = 1;
     const real cost = LOSS == LOSS_POISSON
                           ? weigh_count(count, fit->loss_floor, &row[N], &weight)
-                          : weigh_outlier(LOSS, scale_in_units(fit), fit->loss_floor, &row[N], &weight, &pull);
-    *pulls += pull * pull;
+                          : weigh_outlier(LOSS, scale_in_units(fit), fit->loss_floor, &row[N], &weight, pull);
     UNROLL
     for (int j = 0; j < N; j++)
         row[j] *= weight;
@@ -90,11 +91,17 @@ INLINE real weigh_row(const fit_progress *fit, real count, real *row, real *pull
 INLINE void sum_point(const fit_progress *fit, const fit_inputs *inputs, point_index turn,
                       const quick_terms *terms, real *sums) {
     real point[WEIGHT + 1], row[N + 1];
-    if (!read_point(inputs, turn, point))
-        return;
+    /* A branch would keep the unrolled points from overlapping. */
+    const bool present = read_point(inputs, turn, point);
     const real count = take_count(point);
     quick_row(inputs->tables, terms, point, row);
-    sums[AT(N, N)] += weigh_row(fit, count, row, &sums[PULL(N)]);
+    real pull = 0;
+    const real cost = weigh_row(fit, count, row, &pull);
+    UNROLL
+    for (int j = 0; j <= N; j++)
+        row[j] = present ? row[j] : 0;
+    sums[AT(N, N)] += LOSS == LOSS_SQUARES ? row[N] * row[N] : present ? cost : 0;
+    sums[PULL(N)] += present ? pull * pull : 0;
     UNROLL
     for (int j = 0; j <= N; j++) {
         UNROLL
@@ -129,7 +136,9 @@ INLINE void evaluate_carefully(fit_progress *fit, const fit_inputs *inputs) {
         const real count = take_count(point) * point_unit(fit);
         point[WEIGHT] *= point_unit(fit);
         careful_row(inputs->tables, &terms, point, fit->row);
-        cost += weigh_row(fit, count, fit->row, &pulls);
+        real pull = 0;
+        cost += weigh_row(fit, count, fit->row, &pull);
+        pulls += pull * pull;
         UNROLL_IN_KERNEL
         for (int j = 0; j < N; j++)
             fit->row[j] = is_fixed(fit, j) ? 0 : fit->row[j] * factors[j];
