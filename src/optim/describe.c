@@ -120,16 +120,17 @@ static void describe_limits(const optgpu_fit *fit, const fit_job *job, bool used
 static void describe_results(const fit_job *job, void *const *outputs, void *parameters) {
     const int64_t n = job->model->parameter_count, real_bytes = type_bytes(job->type);
     const job_array kinds[RESULT_COUNT] = {
-        [OPTGPU_OUT_STATE] = {"state", NULL, sizeof(int32_t), 1},
-        [OPTGPU_OUT_ITERATIONS] = {"iterations", NULL, sizeof(int32_t), 1},
-        [OPTGPU_OUT_RANK] = {"rank", NULL, sizeof(int32_t), 1},
-        [OPTGPU_OUT_COST] = {"cost", NULL, real_bytes, 1},
-        [OPTGPU_OUT_STDERR] = {"stderr", NULL, real_bytes, n},
-        [OPTGPU_OUT_COVARIANCE] = {"covariance", NULL, real_bytes, n * n},
-        [OPTGPU_OUT_RESIDUALS] = {"residuals", NULL, real_bytes, job->points, .ragged = job->offsets != NULL},
-        [OPTGPU_OUT_PARAMETER_STATE] = {"parameter state", NULL, sizeof(int32_t), n},
-        [OPTGPU_OUT_FREEDOM] = {"freedom", NULL, sizeof(int64_t), 1},
-        [RESULT_PARAMETERS] = {"parameters", NULL, real_bytes, n, .is_read = true}};
+        [OPTGPU_OUT_STATE] = {"state", .element_bytes = sizeof(int32_t), 1},
+        [OPTGPU_OUT_ITERATIONS] = {"iterations", .element_bytes = sizeof(int32_t), 1},
+        [OPTGPU_OUT_RANK] = {"rank", .element_bytes = sizeof(int32_t), 1},
+        [OPTGPU_OUT_COST] = {"cost", .element_bytes = real_bytes, 1},
+        [OPTGPU_OUT_STDERR] = {"stderr", .element_bytes = real_bytes, n},
+        [OPTGPU_OUT_COVARIANCE] = {"covariance", .element_bytes = real_bytes, n * n},
+        [OPTGPU_OUT_RESIDUALS] = {"residuals", .element_bytes = real_bytes, job->points,
+                                  .ragged = job->offsets != NULL},
+        [OPTGPU_OUT_PARAMETER_STATE] = {"parameter state", .element_bytes = sizeof(int32_t), n},
+        [OPTGPU_OUT_FREEDOM] = {"freedom", .element_bytes = sizeof(int64_t), 1},
+        [RESULT_PARAMETERS] = {"parameters", .element_bytes = real_bytes, n, .is_read = true}};
     for (int k = 0; k < RESULT_COUNT; k++) {
         job->results[k] = kinds[k];
         job->results[k].values = k == RESULT_PARAMETERS ? parameters : outputs[k];

@@ -14,8 +14,8 @@ typedef struct {
     int64_t fits, points;
     int team; /* 0 lets the library choose */
     bool weighted;
-    optgpu_loss loss;
     bool has_every_feature;
+    uint8_t loss;
 } launch;
 
 static const device_description LARGE_GPU = {
@@ -93,8 +93,8 @@ TEST(kernels_compile_in_every_shape) {
                                {OPTGPU_F64, 1, 1000000, 0, .weighted = true},
                                {OPTGPU_F32, 5, 2, 1, .weighted = false},
                                {OPTGPU_F64, 1000000, 2, 32, .weighted = true},
-                               {OPTGPU_F32, 100000, 25, 0, false, OPTGPU_LOSS_POISSON, true},
-                               {OPTGPU_F64, 1, 5000, 0, true, OPTGPU_LOSS_CAUCHY, true}};
+                               {OPTGPU_F32, 100000, 25, 0, false, true, OPTGPU_LOSS_POISSON},
+                               {OPTGPU_F64, 1, 5000, 0, true, true, OPTGPU_LOSS_CAUCHY}};
     for (int i = 0; i < COUNT_OF(launches); i++) {
         const fit_kernel_source source = source_for(i < 2 ? EVERY_FUNCTION : "a*exp(-b*x)", launches[i]);
         kernel_binary binary = {0};

@@ -10,7 +10,7 @@ typedef struct {
     bool is_input;
     int key;
     int64_t columns;
-    int64_t integer_bytes; /* 0 for reals */
+    int integer_bytes; /* 0 for reals */
     bool shared;
     bool per_point;
 

@@ -42,7 +42,7 @@ INLINE real weigh_outlier(int loss, real scale, real least_curvature, real *resi
     } else {
         slope = quick_reciprocal(1 + z);
         curvature = 2 * slope - 1;
-        cost = scale * (scale * log1p(is_far ? real_min(distance, REAL_MAX) : z) * (is_far ? 2 : 1));
+        cost = scale * (scale * log1p(is_far ? real_min(distance, REAL_MAX) : z) * (is_far ? REAL(2.0) : 1));
     }
     curvature = real_max(curvature, least_curvature);
     *pull = (is_far ? copysign(FAR_OUTLIER * scale, *residual) : *residual) * slope;

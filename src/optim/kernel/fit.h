@@ -21,22 +21,18 @@ INLINE void begin(fit_progress *fit, const fit_arguments *arguments, int64_t ind
 
 /* Threads that are in step evaluate together, whether or not their own fit asked, so every exchange is
  * uniform. Fits that want care wait until no neighbour wants speed, and then share the slow passes. */
-INLINE void iterate(fit_progress *fit, const fit_inputs *inputs, const fit_settings *settings,
-                    LOCAL real *scratch) {
-    while (any_in_step(fit->state == FIT_RUNNING)) {
-        const bool running = fit->state == FIT_RUNNING;
-        const bool careful = !any_in_step(running && !fit->careful);
-        if (careful)
-            evaluate_carefully(fit, inputs);
-        else
-            evaluate_quickly(fit, inputs);
-        if (TEAM_IS_GROUP)
-            group_combine(fit, careful, scratch);
-        if (running && fit->careful == careful)
-            fit_advance(N, fit, settings);
-        if (STEPWISE)
-            break;
-    }
+INLINE void take_turn(fit_progress *fit, const fit_inputs *inputs, const fit_settings *settings,
+                      LOCAL real *scratch) {
+    const bool running = fit->state == FIT_RUNNING;
+    const bool careful = !any_in_step(running && !fit->careful);
+    if (careful)
+        evaluate_carefully(fit, inputs);
+    else
+        evaluate_quickly(fit, inputs);
+    if (TEAM_IS_GROUP)
+        group_combine(fit, careful, scratch);
+    if (running && fit->careful == careful)
+        fit_advance(N, fit, settings);
 }
 
 typedef char the_host_leaves_room_for_a_fit[sizeof(fit_progress) <= SAVED_FIT_BYTES(N) ? 1 : -1];
@@ -98,9 +94,15 @@ KERNEL(GROUP_THREADS) void fit_batch(const fit_arguments arguments) {
     const bool writes = team < fits && team_lane() == 0 && !(resumes && fit.state != FIT_RUNNING);
     if (team >= fits)
         fit.state = FIT_CONVERGED;
-    iterate(&fit, &inputs, &arguments.settings, scratch);
-    if (STEPWISE && writes)
-        save(&fit, &arguments, index);
-    if (writes && !(STEPWISE && fit.state == FIT_RUNNING))
+    if (STEPWISE) {
+        /* A fit that has ended takes an empty turn, since barriers under a condition are slow to compile. */
+        inputs.points = fit.state == FIT_RUNNING ? inputs.points : 0;
+        take_turn(&fit, &inputs, &arguments.settings, scratch);
+        if (writes)
+            save(&fit, &arguments, index);
+    }
+    while (!STEPWISE && any_in_step(fit.state == FIT_RUNNING))
+        take_turn(&fit, &inputs, &arguments.settings, scratch);
+    if (writes && fit.state != FIT_RUNNING)
         report(&fit, &arguments, index);
 }
