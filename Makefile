@@ -1,4 +1,4 @@
-# make                 build/liboptgpu.a
+# make                 build/liboptgpu.a and build/optgpu-fit
 # make setup           install the Debian or Ubuntu packages that are missing
 # make demo            fit a million simulated spots on the best device
 # make test            all suites, on $OPTGPU_DEVICE; SUITE=name runs one, NIST_DIR=folder adds NIST StRD
