@@ -13,6 +13,7 @@ typedef struct {
     int fits;
     int threads_per_fit;
     bool weighted;
+    optgpu_loss loss; /* any other than squares brings every other feature with it */
 } shape;
 
 static optgpu_model *model_for(const shape *wanted) {
@@ -27,6 +28,20 @@ static optgpu_model *model_for(const shape *wanted) {
     return model;
 }
 
+static void add_features(optgpu_fit *fit, optgpu_loss loss) {
+    static double table[2], bounds[2], errors[2 * STAGED_FITS], residuals[STAGED_FITS * POINTS];
+    static int64_t offsets[STAGED_FITS + 1];
+    for (int i = 0; i <= STAGED_FITS; i++)
+        offsets[i] = i * POINTS;
+    check(optgpu_fit_set_int(fit, OPTGPU_LOSS, loss));
+    check(optgpu_fit_set_int(fit, OPTGPU_SKIP_MISSING, 1));
+    check(optgpu_fit_set_table(fit, "t", table, 2));
+    check(optgpu_fit_set_input(fit, OPTGPU_IN_LOWER, bounds, 0));
+    check(optgpu_fit_set_input(fit, OPTGPU_IN_OFFSETS, offsets, 0));
+    check(optgpu_fit_set_output(fit, OPTGPU_OUT_STDERR, errors));
+    check(optgpu_fit_set_output(fit, OPTGPU_OUT_RESIDUALS, residuals));
+}
+
 static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
     static double data[STAGED_FITS * POINTS], parameters[STAGED_FITS * MOST_PARAMETERS];
     optgpu_model *model = model_for(wanted);
@@ -36,6 +51,8 @@ static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
     check(optgpu_fit_set_input(fit, OPTGPU_IN_OBSERVED, data, POINTS));
     check(optgpu_fit_set_input(fit, OPTGPU_IN_SIGMA, wanted->weighted ? data : NULL, 0));
     check(optgpu_fit_set_int(fit, OPTGPU_THREADS_PER_FIT, wanted->threads_per_fit));
+    if (wanted->loss != OPTGPU_LOSS_SQUARES)
+        add_features(fit, wanted->loss);
     check(optgpu_fit_run(fit, wanted->fits, POINTS, parameters));
     optgpu_fit_destroy(fit);
     optgpu_model_destroy(model);
@@ -43,10 +60,14 @@ static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
 
 int main(int argc, char **argv) {
     static const char decay[] = "a*exp(-b*x)";
-    static const shape shapes[] = {{decay, 1, STAGED_FITS, 1, false},          {decay, 0, STAGED_FITS, 4, true},
-                                   {decay, 0, STAGED_FITS, 64, false},         {decay, 0, 2, 256, true},
-                                   {EVERY_FUNCTION, 0, 10, 1, false},          {decay, 9, 10, 8, false},
-                                   {decay, MOST_PARAMETERS - 2, 10, 32, false}};
+    static const shape shapes[] = {{decay, 1, STAGED_FITS, 1, .weighted = false},
+                                   {decay, 0, STAGED_FITS, 4, .weighted = true},
+                                   {decay, 0, STAGED_FITS, 64, .weighted = false},
+                                   {decay, 0, 2, 256, .weighted = true},
+                                   {EVERY_FUNCTION, 0, 10, 1, .weighted = false},
+                                   {decay, 9, 10, 8, .weighted = false},
+                                   {decay, MOST_PARAMETERS - 2, 10, 32, .weighted = false},
+                                   {"a*t[x]+b", 0, STAGED_FITS, 4, .loss = OPTGPU_LOSS_POISSON}};
     const optgpu_type type = argc > 1 && strcmp(argv[1], "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32;
     optgpu_context *ctx = NULL;
     check(optgpu_context_create(&ctx, "level-zero"));

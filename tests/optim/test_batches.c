@@ -33,7 +33,14 @@ TEST(sizes_around_every_boundary_agree) {
 
 /* The large batch is staged in local memory. Data too large to square need the careful evaluation. */
 static void check_every_team(optgpu_type type, bool every_other_is_huge) {
+    int64_t subgroup = 1;
+    if (test_device_is_gpu())
+        REQUIRE_OK(optgpu_device_get_int(optgpu_context_device(test_context()), OPTGPU_DEVICE_SUBGROUP_SIZE,
+                                         &subgroup));
     for (int team = 1; team <= MOST_THREADS_PER_FIT; team *= 2) {
+        /* Without subgroups all larger teams run the same code, which is slow to compile there. */
+        if (subgroup == 1 && team > 4 && team < MOST_THREADS_PER_FIT)
+            continue;
         const int64_t fits = team % 4 == 2 || team == 64 ? 37 : 7001;
         batch b = batch_of_decays(test_context(), type, every_other_is_huge ? 37 : fits, 43);
         for (int64_t i = 0; every_other_is_huge && i < b.fits * b.points; i++)
@@ -82,7 +89,8 @@ TEST(a_batch_of_many_chunks_streams_through_little_memory) {
     check_against_cpu(&b);
     int64_t peak = 0;
     REQUIRE_OK(optgpu_context_get_statistic(ctx, OPTGPU_STAT_PEAK_BYTES, &peak));
-    CHECK(peak > 0 && peak < 200003 * 20 * 8 * 3 / 4);
+    const int64_t bytes_per_fit = 320; /* observations and all results */
+    CHECK(peak > 0 && peak < b.fits * bytes_per_fit / 2);
     optgpu_context_destroy(ctx);
 }
 

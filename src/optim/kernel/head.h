@@ -35,12 +35,17 @@ OPERATIONS(DEFINE_OPERATION)
 #define LOSS_OF(fit) LOSS
 #define IS_CONSTRAINED(fit) CONSTRAINED
 
-/* A call would force the whole fit out of registers. */
+/* On a GPU a call would force the whole fit out of registers. A device without subgroups is a CPU, whose
+ * compiler is much quicker with small functions. */
+#if SUBGROUP_SIZE > 1
 #define RARE INLINE
+#else
+#define RARE static __attribute__((noinline))
+#endif
 #define ARRAY(type, name, count) type name[count]
 
-/* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. A device
- * without subgroups is a CPU, which has too few registers anyway. */
+/* Unrolling keeps arrays in registers, until they are too large for that to repay the compile time. A CPU has
+ * too few registers anyway. */
 #define KEEP_ROLLED _Pragma("unroll 1")
 #if PARAMETERS <= 20 && SUBGROUP_SIZE > 1
 #define UNROLL _Pragma("unroll")
