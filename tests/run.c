@@ -71,6 +71,14 @@ optgpu_context *test_context(void) {
 
 bool test_device_is_gpu(void) { return strcmp(optgpu_context_device(test_context()), "cpu") != 0; }
 
+bool test_device_compiles_slowly(void) {
+    int64_t subgroup = 0;
+    if (test_device_is_gpu())
+        REQUIRE_OK(optgpu_device_get_int(optgpu_context_device(test_context()), OPTGPU_DEVICE_SUBGROUP_SIZE,
+                                         &subgroup));
+    return subgroup == 1;
+}
+
 bool test_device_has_fp64(void) { return has_fp64(optgpu_context_device(test_context())); }
 
 void skip_without_fp64(void) {

@@ -42,8 +42,7 @@ void machine_run(machine *m, const real *const *inputs, int rows);
 /* Column j of the Jacobian without its factor; the residual follows the last column. */
 INLINE tile_view machine_column(const machine *m, int j) { return m->views[m->code->row[j]]; }
 
-INLINE real machine_factor(const machine *m, int j, int lane) {
-    return m->views[m->code->factors[j]].values[lane];
-}
+/* That factor, for each lane. */
+INLINE const real *machine_factors(const machine *m, int j) { return m->views[m->code->factors[j]].values; }
 
 #endif

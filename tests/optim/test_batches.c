@@ -33,13 +33,8 @@ TEST(sizes_around_every_boundary_agree) {
 
 /* The large batch is staged in local memory. Data too large to square need the careful evaluation. */
 static void check_every_team(optgpu_type type, bool every_other_is_huge) {
-    int64_t subgroup = 1;
-    if (test_device_is_gpu())
-        REQUIRE_OK(optgpu_device_get_int(optgpu_context_device(test_context()), OPTGPU_DEVICE_SUBGROUP_SIZE,
-                                         &subgroup));
     for (int team = 1; team <= MOST_THREADS_PER_FIT; team *= 2) {
-        /* Without subgroups all larger teams run the same code, which is slow to compile there. */
-        if (subgroup == 1 && team > 4 && team < MOST_THREADS_PER_FIT)
+        if (test_device_compiles_slowly() && team > 4 && team < MOST_THREADS_PER_FIT)
             continue;
         const int64_t fits = team % 4 == 2 || team == 64 ? 37 : 7001;
         batch b = batch_of_decays(test_context(), type, every_other_is_huge ? 37 : fits, 43);

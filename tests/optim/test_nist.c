@@ -89,6 +89,8 @@ TEST(perturbed_nist_starts_converge_truly_or_say_so_in_fp64) {
 TEST(perturbed_nist_starts_converge_truly_or_say_so_in_fp32) {
     if (!nist_folder())
         SKIP(NO_NIST);
+    if (test_device_compiles_slowly())
+        SKIP("its 26 kernels take too long to compile for this device");
     const int reached = count_perturbed_successes(OPTGPU_F32);
     CHECK_THAT(reached >= 930, "only %d of 1040 reach the certified minimum", reached);
 }

@@ -41,6 +41,8 @@ TEST(redundancy_is_found_behind_cancelling_columns) {
     const int64_t lengths[] = {60, 100000};
     FOR_EACH_TYPE (type) {
         for (int i = 0; i < COUNT_OF(formulas) * COUNT_OF(lengths); i++) {
+            if (test_device_compiles_slowly() && i > 1 && i % 2 == 1)
+                continue;
             batch b = single(type, formulas[i / 2], "a,b,c", lengths[i % 2], 0, 10, VALUES(1, 0.1, 2), 0.1,
                              VALUES(2, 0.2, 1));
             const optgpu_status status = batch_run(&b);

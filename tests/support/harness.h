@@ -58,6 +58,10 @@ optgpu_context *test_context(void);
 bool test_device_is_gpu(void);
 bool test_device_has_fp64(void);
 
+/* PoCL, the one device without subgroups, takes seconds for each kernel. Tests spare it those that are alike.
+ */
+bool test_device_compiles_slowly(void);
+
 /* Ends the running test as skipped on such a device. */
 void skip_without_fp64(void);
 

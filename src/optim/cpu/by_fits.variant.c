@@ -61,6 +61,26 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
     return index;
 }
 
+/* What sums_apply_factors does, for all lanes at once. */
+static void apply_factors_in_lanes(worker *w) {
+    for (int j = 0; j < w->n; j++) {
+        real *column = w->lane_sums + (ptrdiff_t)AT(0, j) * LANES,
+             *slope = w->lane_sums + (ptrdiff_t)AT(j, w->n) * LANES;
+        const real *factors = machine_factors(&w->quick, j);
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            column[j * LANES + lane] = unless_underflowed(column[j * LANES + lane]);
+            slope[lane] *= factors[lane];
+        }
+        for (int i = 0; i <= j; i++) {
+            const real *others = machine_factors(&w->quick, i);
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                column[i * LANES + lane] = column[i * LANES + lane] * others[lane] * factors[lane];
+        }
+    }
+}
+
 static void evaluate_lanes(worker *w, int64_t points) {
     const fit_job *job = w->job;
     for (int lane = 0; lane < LANES; lane++) {
@@ -79,6 +99,7 @@ static void evaluate_lanes(worker *w, int64_t points) {
         run_tile(w, &w->quick, rows);
         sum_products(w, rows);
     }
+    apply_factors_in_lanes(w);
 }
 
 void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, int64_t end) {

@@ -91,4 +91,9 @@ void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t i
     for (int entry = 0; entry < EVALUATION_SIZE(n); entry++)
         fit->tried[entry] =
             fit->careful && entry < AT(n, n) ? workers->triangle[entry] : (real)workers->totals[entry];
+    if (fit->careful)
+        return;
+    for (int j = 0; j < n; j++)
+        fit->row[j] = *machine_factors(&workers->quick, j);
+    sums_apply_factors(n, fit->tried, fit->row);
 }

@@ -1,24 +1,40 @@
 #include "optim/cpu/data.h"
 
-/* Zero times anything that is not finite is NaN. */
+#include <string.h>
+
+#if REAL_BITS == 64
+typedef int64_t real_bits;
+#else
+typedef int32_t real_bits;
+#endif
+
+/* The largest of |value * weight|, which is not finite if any of them is not. As integers, magnitudes keep
+ * their order with NaN on top, and their maximum vectorises without a costly end. Either array may be NULL. */
+INLINE real largest_magnitude(int64_t count, const real *values, const real *sigma) {
+    real_bits largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const real size = fabs((values ? values[i] : 1) * (sigma ? weight_from_sigma(sigma[i]) : 1));
+        real_bits bits;
+        memcpy(&bits, &size, sizeof bits);
+        largest = bits > largest ? bits : largest;
+    }
+    real size;
+    memcpy(&size, &largest, sizeof size);
+    return size;
+}
+
+/* It leaves out the observations unless they are weighted. */
 static bool inputs_are_finite(const fit_job *job, int64_t index, bool common) {
     const int64_t points = job_points_of(job, index);
-    real probe = 0;
+    bool finite = true;
     for (int k = 0; k < job->input_count; k++) {
-        if (is_common(job, k) != common)
+        if (is_common(job, k) != common || (k == job->model->variable_count && !job->weighted))
             continue;
         const real *values = input_of(job, k, index);
-        if (is_sigma(job, k)) {
-#pragma omp simd reduction(+ : probe)
-            for (int64_t i = 0; i < points; i++)
-                probe += 0 * weight_from_sigma(values[i]);
-        } else {
-#pragma omp simd reduction(+ : probe)
-            for (int64_t i = 0; i < points; i++)
-                probe += 0 * values[i];
-        }
+        finite &= is_finite(is_sigma(job, k) ? largest_magnitude(points, NULL, values)
+                                             : largest_magnitude(points, values, NULL));
     }
-    return probe == 0;
+    return finite;
 }
 
 bool shared_inputs_are_valid(const fit_job *job) {
@@ -30,10 +46,9 @@ static real survey_all_points(const fit_job *job, int64_t index, data_survey *su
     const real *observed = input_of(job, job->model->variable_count, index);
     const real *sigma = job->weighted ? input_of(job, job->input_count - 1, index) : NULL;
     const int64_t points = job_points_of(job, index);
-    real largest = 0, least = 1;
-#pragma omp simd reduction(max : largest)
-    for (int64_t i = 0; i < points; i++)
-        largest = real_max(largest, fabs(sigma ? observed[i] / sigma[i] : observed[i]));
+    const real largest =
+        sigma ? largest_magnitude(points, observed, sigma) : largest_magnitude(points, observed, NULL);
+    real least = 1;
     if (job->loss == LOSS_POISSON) {
 #pragma omp simd reduction(min : least)
         for (int64_t i = 0; i < points; i++)
@@ -41,7 +56,7 @@ static real survey_all_points(const fit_job *job, int64_t index, data_survey *su
     }
     survey->points = points;
     survey->largest = largest;
-    survey->valid = inputs_are_finite(job, index, false);
+    survey->valid = (sigma || is_finite(largest)) && inputs_are_finite(job, index, false);
     return least;
 }
 

@@ -89,7 +89,7 @@ void rotate_tile(worker *w, const fit_progress *fit, int count) {
     const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
     for (int j = 0; j <= n; j++) {
         const tile_view view = w->views[j];
-        const real factor = j < n ? machine_factor(&w->careful, j, 0) : 1;
+        const real factor = j < n ? *machine_factors(&w->careful, j) : 1;
         real *column = w->columns + j * padded;
         for (int row = 0; row < rows; row++)
 #pragma omp simd

@@ -58,7 +58,7 @@ void worker_release(worker *w);
 
 void worker_begin(const worker *w, fit_progress *fit, int64_t index);
 
-/* Passes on an evaluation: the one in `tried`, or with lane >= 0 the quick machine's sums in that lane. */
+/* Passes on an evaluation: the one in `tried`, or with lane >= 0 the sums in that lane of lane_sums. */
 void worker_advance(const worker *w, fit_progress *fit, int lane);
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index);

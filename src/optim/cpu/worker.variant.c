@@ -111,20 +111,15 @@ INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
         }
         fit->tried[PULL(n)] = w->lane_sums[PULL(n) * LANES + lane];
     }
-    if (!fit->careful) {
-        UNROLL
-        for (int j = 0; j < n; j++)
-            fit->row[j] = machine_factor(&w->quick, j, lane >= 0 ? lane : 0);
-        sums_apply_factors(n, fit->tried, fit->row);
-    }
     fit_advance(n, fit, &w->settings);
 }
 
-void worker_advance(const worker *w, fit_progress *fit, int lane) {
 #define ADVANCE_UNROLLED(count) \
     case count: \
         advance(count, w, fit, lane); \
-        break;
+        return;
+
+void worker_advance(const worker *w, fit_progress *fit, int lane) {
     switch (w->n) {
         ADVANCE_UNROLLED(2)
         ADVANCE_UNROLLED(3)
@@ -133,8 +128,9 @@ void worker_advance(const worker *w, fit_progress *fit, int lane) {
         ADVANCE_UNROLLED(6)
         ADVANCE_UNROLLED(7)
     default:
-        advance(w->n, w, fit, lane);
+        break;
     }
+    advance(w->n, w, fit, lane);
 }
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index) {

@@ -47,13 +47,14 @@ INLINE real safe_length(int count, const real *values) {
     return quick_sqrt(sum) * quick_reciprocal(scale);
 }
 
+/* A large factor must not disguise a column that underflowed. */
+INLINE real unless_underflowed(real squares) { return squares < SMALLEST_SUM ? 0 : squares; }
+
 /* Multiplies the Jacobian's columns in `sums` by their factors. */
 INLINE void sums_apply_factors(int n, real *sums, const real *factors) {
     UNROLL
     for (int j = 0; j < n; j++) {
-        /* A large factor must not disguise a column that underflowed. */
-        if (sums[AT(j, j)] < SMALLEST_SUM)
-            sums[AT(j, j)] = 0;
+        sums[AT(j, j)] = unless_underflowed(sums[AT(j, j)]);
         UNROLL
         for (int i = 0; i <= j; i++)
             sums[AT(i, j)] = sums[AT(i, j)] * factors[i] * factors[j];
