@@ -140,7 +140,7 @@ static void append_panels(const picture *p) {
     g_string_append_printf(p->script,
                            "set multiplot\nset lmargin at screen 0.12\nset rmargin at screen %g\nset key %s\n"
                            "set grid linecolor 'gray80'\nset errorbars 0\nset pointintervalbox 0\n"
-                           "set xrange [%.16e:%.16e]\n",
+                           "set xrange [%.16e:%.16e]\nset offsets 0, 0, graph 0.03, graph 0.03\n",
                            p->d->options->group ? 0.8 : 0.96,
                            p->d->options->group ? "at screen 0.81, 0.93 top left Left reverse samplen 2"
                                                 : "opaque",

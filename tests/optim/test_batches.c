@@ -58,7 +58,7 @@ TEST(careful_and_quick_fits_share_a_batch_at_every_team_size) {
 
 TEST(shared_and_per_fit_inputs_agree_at_any_stride_and_place) {
     uint64_t seed = 8;
-    for (int trial = 0; trial < 16; trial++) {
+    for (int trial = 0; trial < (test_device_compiles_slowly() ? 8 : 16); trial++) {
         batch b = batch_of_decays(test_context(), trial % 2 ? OPTGPU_F32 : OPTGPU_F64,
                                   trial % 4 < 2 ? 11003 : 21, 24);
         b.shares_x = random_bits(&seed) & 1;

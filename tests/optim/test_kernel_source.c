@@ -87,6 +87,8 @@ TEST(kernels_compile_in_every_shape) {
     char identity[COMPILER_IDENTITY_BYTES];
     if (optgpu_nvrtc_find(CUDA_VERSION / 1000, OLDEST_ARCHITECTURE, identity) != OPTGPU_OK)
         SKIP("it needs NVRTC");
+    if (test_device_compiles_slowly())
+        SKIP("it does not concern the Level Zero test driver");
     const launch launches[] = {{OPTGPU_F32, 1000000, 25, 1, .weighted = true},
                                {OPTGPU_F64, 1000000, 169, 8, .weighted = false},
                                {OPTGPU_F32, 1000, 2000, 128, .weighted = false},

@@ -120,6 +120,7 @@ INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
         return;
 
 void worker_advance(const worker *w, fit_progress *fit, int lane) {
+#ifndef __OPTIMIZE_SIZE__
     switch (w->n) {
         ADVANCE_UNROLLED(2)
         ADVANCE_UNROLLED(3)
@@ -130,6 +131,7 @@ void worker_advance(const worker *w, fit_progress *fit, int lane) {
     default:
         break;
     }
+#endif
     advance(w->n, w, fit, lane);
 }
 

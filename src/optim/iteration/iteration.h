@@ -17,7 +17,7 @@
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
-/* How often a step is refused for arriving on a bound at which parameters lose their effect. */
+/* How often refuses_arrival may say yes. */
 #define REFUSALS_IF_MUTED 2
 #define REFUSALS_OTHERWISE 16
 
@@ -123,8 +123,8 @@ INLINE bool polishing_goes_on(fit_progress *fit, real gain, real decrease) {
            (gain > 2 * fit->gain && decrease >= 0 && fit->gain > rounding_level(fit, 4));
 }
 
-/* Such a bound is a trap, so shorter steps get their chance first. An amplitude of zero is often the answer,
- * though; a width of zero hardly ever. */
+/* A bound at which parameters lose their effect is a trap, so shorter steps get their chance first. An
+ * amplitude of zero is often the answer, though; a width of zero hardly ever. */
 INLINE bool refuses_arrival(int n, fit_progress *fit, int rank) {
     if (!IS_CONSTRAINED(fit) || !fit->arrives || is_blurred(fit) || is_concluding(fit) || rank >= fit->rank)
         return false;
