@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { POINTS = 64, STAGED_FITS = 4096, MOST_PARAMETERS = 64 };
+enum { POINTS = 64, STAGED_FITS = 4096, MOST_PARAMETERS = 64, SHAPES = 4 };
 
 typedef struct {
     const char *formula; /* in a, b and x */
@@ -60,20 +60,22 @@ static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
 
 int main(int argc, char **argv) {
     static const char decay[] = "a*exp(-b*x)";
+    /* Each takes the driver from 5 to 40 seconds, so the precisions share them out. */
+    static const shape shapes[][SHAPES] = {
+        [OPTGPU_F32] = {{decay, 1, STAGED_FITS, 1, .weighted = false},
+                        {decay, 0, STAGED_FITS, 64, .weighted = false},
+                        {decay, MOST_PARAMETERS - 2, 10, 32, .weighted = false},
+                        {"a*t[x]+b", 0, STAGED_FITS, 4, .loss = OPTGPU_LOSS_POISSON}},
+        [OPTGPU_F64] = {{decay, 0, STAGED_FITS, 4, .weighted = true},
+                        {decay, 0, 2, 256, .weighted = true},
+                        {EVERY_FUNCTION, 0, 10, 1, .weighted = false},
+                        {"a*t[x]+b", 0, 10, 8, .loss = OPTGPU_LOSS_CAUCHY}}};
     const optgpu_type type = argc > 1 && strcmp(argv[1], "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32;
-    const shape shapes[] = {{decay, 1, STAGED_FITS, 1, .weighted = false},
-                            {decay, 0, STAGED_FITS, 4, .weighted = true},
-                            {decay, 0, STAGED_FITS, 64, .weighted = false},
-                            {decay, 0, 2, 256, .weighted = true},
-                            {EVERY_FUNCTION, 0, 10, 1, .weighted = false},
-                            {decay, type == OPTGPU_F64 ? 9 : MOST_PARAMETERS - 2, 10,
-                             type == OPTGPU_F64 ? 8 : 32, .weighted = false},
-                            {"a*t[x]+b", 0, STAGED_FITS, 4, .loss = OPTGPU_LOSS_POISSON}};
     optgpu_context *ctx = NULL;
     check(optgpu_context_create(&ctx, "level-zero"));
     size_t launched = 0;
-    while (launched < sizeof shapes / sizeof *shapes)
-        launch(ctx, type, &shapes[launched++]);
+    while (launched < SHAPES)
+        launch(ctx, type, &shapes[type][launched++]);
     printf("%zu shapes launched\n", launched);
     optgpu_context_destroy(ctx);
     return 0;

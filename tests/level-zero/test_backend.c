@@ -122,12 +122,12 @@ TEST(intels_driver_accepts_the_kernels_for_dg2) {
         SKIP(NEEDS_TEST_DRIVER);
     CHECK_CONTAINS(dry_run("dg2", DEVICES, NULL, 0), "subgroups of 8, fp16 yes, fp64 no");
     CHECK_CONTAINS(dry_run("dg2", FIRST_FIT, NULL, 1), "has no fp64");
-    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "7 shapes launched");
+    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "4 shapes launched");
 }
 
 TEST(intels_driver_accepts_the_kernels_for_pvc) {
     if (!is_on_test_driver())
         SKIP(NEEDS_TEST_DRIVER);
     CHECK_CONTAINS(dry_run("pvc", DEVICES, NULL, 0), "subgroups of 16, fp16 yes, fp64 yes");
-    CHECK_CONTAINS(dry_run("pvc", "tests/level-zero/launch_shapes", "f64", 0), "7 shapes launched");
+    CHECK_CONTAINS(dry_run("pvc", "tests/level-zero/launch_shapes", "f64", 0), "4 shapes launched");
 }

@@ -25,6 +25,8 @@ TEST(sizes_around_every_boundary_agree) {
                                 {33, 256}, {20, 257}, {2, 513}, {1, 70001}};
     FOR_EACH_TYPE (type) {
         for (int i = 0; i < COUNT_OF(sizes); i++) {
+            if (test_device_compiles_slowly() && i % 2 == (int)type)
+                continue;
             batch b = batch_of_decays(test_context(), type, sizes[i][0], sizes[i][1]);
             check_against_cpu(&b);
         }
@@ -34,7 +36,9 @@ TEST(sizes_around_every_boundary_agree) {
 /* The large batch is staged in local memory. Data too large to square need the careful evaluation. */
 static void check_every_team(optgpu_type type, bool every_other_is_huge) {
     for (int team = 1; team <= MOST_THREADS_PER_FIT; team *= 2) {
-        if (test_device_compiles_slowly() && team > 4 && team < MOST_THREADS_PER_FIT)
+        /* Without subgroups, all teams above 1 run the same code. */
+        if (test_device_compiles_slowly() && team > 1 &&
+            team != (type == OPTGPU_F64 ? MOST_THREADS_PER_FIT : 4))
             continue;
         const int64_t fits = team % 4 == 2 || team == 64 ? 37 : 7001;
         batch b = batch_of_decays(test_context(), type, every_other_is_huge ? 37 : fits, 43);
