@@ -224,6 +224,10 @@ TEST(a_formula_may_have_many_variables) {
     REQUIRE_OK(optgpu_fit_run(fit, FITS, POINTS, parameters));
     for (int index = 0; index < FITS; index++)
         CHECK_CLOSE(parameters[index][0], 3.0, 1e-12);
+    double modelled[FITS * POINTS];
+    REQUIRE_OK(optgpu_fit_evaluate(fit, FITS, POINTS, parameters, modelled));
+    for (int i = 0; i < FITS * POINTS; i++)
+        CHECK_NEAR(modelled[i], observed[i], 1e-9);
     optgpu_fit_destroy(fit);
     optgpu_model_destroy(model);
 }

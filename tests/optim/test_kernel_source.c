@@ -18,6 +18,9 @@ typedef struct {
     uint8_t loss;
 } launch;
 
+/* More than the kernel finds among its arguments. */
+#define MANY_INPUTS "a*u*v+b*t[w]*x*y"
+
 static const device_description LARGE_GPU = {
     .compute_units = 100, .local_memory_bytes = 48 * KIB, .largest_group = 1024, .subgroup_size = 32};
 
@@ -40,7 +43,7 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
     program quick, careful;
     REQUIRE_OK(optgpu_program_build(&quick, model, wanted.type, FORM_QUICK, wanted.weighted));
     REQUIRE_OK(optgpu_program_build(&careful, model, wanted.type, FORM_CAREFUL, true));
-    job_array inputs[3 + LIMIT_COUNT + RESULT_COUNT] = {
+    job_array inputs[MOST_TEST_VARIABLES + LIMIT_COUNT + RESULT_COUNT] = {
         {.stride = 0}, {.stride = wanted.points}, {.stride = wanted.points + 1, .on_device = true}};
     fit_job job = {.model = model,
                    .type = wanted.type,
@@ -98,7 +101,10 @@ TEST(kernels_compile_in_every_shape) {
                                {OPTGPU_F32, 100000, 25, 0, false, true, OPTGPU_LOSS_POISSON},
                                {OPTGPU_F64, 1, 5000, 0, true, true, OPTGPU_LOSS_CAUCHY}};
     for (int i = 0; i < COUNT_OF(launches); i++) {
-        const fit_kernel_source source = source_for(i < 2 ? EVERY_FUNCTION : "a*exp(-b*x)", launches[i]);
+        const fit_kernel_source source = source_for(i < 2        ? EVERY_FUNCTION
+                                                    : i % 3 == 2 ? "a*exp(-b*x)"
+                                                                 : MANY_INPUTS,
+                                                    launches[i]);
         kernel_binary binary = {0};
         REQUIRE_OK(optgpu_nvrtc_compile(i % 2 ? 90 : OLDEST_ARCHITECTURE, source.text, &binary));
         CHECK(binary.size > 4 && memcmp(binary.bytes, "\177ELF", 4) == 0);

@@ -101,10 +101,12 @@ INLINE bool open_inputs(const fit_arguments *arguments, int64_t first, int fits,
     int offset = 0;
     const point_range range = points_of(arguments, first + member);
     inputs->points = STAGED_POINTS && !RAGGED ? STAGED_POINTS : (point_index)range.count;
-    open_tables(arguments, inputs->tables);
+    input_location locations[LOCATIONS];
+    locate_inputs_and_tables(arguments, locations);
+    open_tables(locations, inputs->tables);
 #pragma unroll
     for (int k = 0; k < INPUTS; k++) {
-        const input_location location = location_of(arguments, k);
+        const input_location location = locations[k];
 #if STAGED_POINTS
         GLOBAL const real *source = GLOBAL_POINTER(const real, location.address) + first * location.stride;
         if (is_staged_for_all(k)) {

@@ -4,6 +4,7 @@
 
 #include "optim/kernel/arguments.h"
 
+#define LOCATIONS (INPUTS + TABLES + DIRECT_INPUTS)
 #define OPTIONAL_POINTER(type, address) ((address) ? GLOBAL_POINTER(type, address) : 0)
 #define PART_OF(type, location, index) \
     ((location).address ? GLOBAL_POINTER(type, (location).address) + (index) * (location).stride : 0)
@@ -21,9 +22,14 @@ INLINE point_range points_of(const fit_arguments *arguments, int64_t index) {
     return range;
 }
 
-INLINE input_location location_of(const fit_arguments *arguments, int k) {
-    return k < DIRECT_INPUTS ? arguments->direct_inputs[k]
-                             : GLOBAL_POINTER(const input_location, arguments->inputs)[k];
+/* NVRTC 13.0 never returns if one loop chooses between the two address spaces. */
+INLINE void locate_inputs_and_tables(const fit_arguments *arguments, input_location *locations) {
+#pragma unroll
+    for (int k = 0; k < DIRECT_INPUTS; k++)
+        locations[k] = arguments->direct_inputs[k];
+#pragma unroll
+    for (int k = DIRECT_INPUTS; k < INPUTS + TABLES; k++)
+        locations[k] = GLOBAL_POINTER(const input_location, arguments->inputs)[k];
 }
 
 INLINE GLOBAL const real *input_of(input_location location, int64_t index, point_range range) {
@@ -31,10 +37,10 @@ INLINE GLOBAL const real *input_of(input_location location, int64_t index, point
            (RAGGED && location.stride != 0 ? range.first : index * location.stride);
 }
 
-INLINE void open_tables(const fit_arguments *arguments, model_table *tables) {
+INLINE void open_tables(const input_location *locations, model_table *tables) {
 #pragma unroll
     for (int k = 0; k < TABLES; k++) {
-        const input_location location = location_of(arguments, INPUTS + k);
+        const input_location location = locations[INPUTS + k];
         tables[k].values = GLOBAL_POINTER(const real, location.address);
         tables[k].last = (int)location.stride - 1;
     }

@@ -8,8 +8,10 @@ KERNEL(GROUP_THREADS) void evaluate_batch(const fit_arguments arguments) {
                   index = thread >> arguments.threads_per_fit_log2;
     if (index >= arguments.fits)
         return;
+    input_location locations[LOCATIONS];
+    locate_inputs_and_tables(&arguments, locations);
     model_table tables[TABLES + 1];
-    open_tables(&arguments, tables);
+    open_tables(locations, tables);
     real parameters[PARAMETERS + 1], row[PARAMETERS + 1];
     UNROLL
     for (int j = 0; j < PARAMETERS; j++)
@@ -24,7 +26,7 @@ KERNEL(GROUP_THREADS) void evaluate_batch(const fit_arguments arguments) {
         point[OBSERVED] = 0;
 #pragma unroll
         for (int k = 0; k < INPUTS; k++)
-            point[k] = input_of(location_of(&arguments, k), index, range)[i];
+            point[k] = input_of(locations[k], index, range)[i];
         point[WEIGHT] = WEIGHTED ? weight_from_sigma(point[WEIGHT]) : 1;
         value_row(tables, &terms, point, row);
         values[i] = row[PARAMETERS];
