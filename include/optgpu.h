@@ -4,9 +4,11 @@
 
 #define OPTGPU_VERSION "0.1.0"
 
+#include "optgpu/blas.h"
 #include "optgpu/context.h"
 #include "optgpu/device.h"
 #include "optgpu/fit.h"
+#include "optgpu/jacobian.h"
 #include "optgpu/model.h"
 #include "optgpu/status.h"
 

@@ -23,8 +23,8 @@ VECTOR_FLAGS := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
 PLAIN_SOURCES := $(filter-out %.variant.c $(LEFT_OUT),$(ALL_SOURCES))
-KERNEL_FILES := src/core/real.h src/model/operations.h src/model/table.h $(wildcard src/gpu/*/prelude.h) \
-                $(sort $(wildcard src/optim/iteration/*.h src/optim/kernel/*.h))
+KERNEL_FILES := $(addprefix src/,core/real.h core/bfloat.h gpu/elements.h model/operations.h model/table.h) \
+                $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 
 # Rewritten only when the configuration changes, so that such a change rebuilds everything.

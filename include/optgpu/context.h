@@ -10,7 +10,15 @@ extern "C" {
 
 typedef struct optgpu_context optgpu_context;
 
-typedef enum optgpu_type { OPTGPU_F64 = 0, OPTGPU_F32 = 1 } optgpu_type;
+typedef enum optgpu_type {
+    OPTGPU_F64 = 0,
+    OPTGPU_F32 = 1,
+    OPTGPU_F16 = 2,  /* IEEE binary16, in 2 bytes */
+    OPTGPU_BF16 = 3, /* the upper 2 bytes of a float */
+    OPTGPU_TF32 = 4, /* floats, of whose mantissas matrix units may use only 10 bits */
+    OPTGPU_I8 = 5,
+    OPTGPU_I32 = 6
+} optgpu_type;
 
 typedef enum optgpu_statistic {
     OPTGPU_STAT_BYTES_IN_USE = 0,     /* handed out by the pool and not yet freed */
@@ -29,7 +37,7 @@ optgpu_status optgpu_context_create(optgpu_context **ctx, const char *device);
 /* Once no plan uses the context, this also frees whatever optgpu_malloc took from it. NULL is ignored. */
 void optgpu_context_destroy(optgpu_context *ctx);
 
-/* The device that ran the latest fit, such as "cuda:0"; before the first, the one that was asked for. */
+/* The device that did the latest work, such as "cuda:0"; before the first, the one that was asked for. */
 const char *optgpu_context_device(const optgpu_context *ctx);
 
 /* Waits for queued work, then orders all later work on `stream`, which must last until it is replaced or

@@ -24,7 +24,8 @@ typedef enum optgpu_status {
 /* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. */
 const char *optgpu_last_error(void);
 
-/* The data row, fit or formula position that the sentence is about, counted from 0; -1 if it names none. */
+/* The data row, fit, item or formula position that the sentence is about, counted from 0; -1 if it names none.
+ */
 int64_t optgpu_last_error_index(void);
 
 #ifdef __cplusplus

@@ -25,6 +25,8 @@ static inline int64_t last_at_most(const int64_t *values, int64_t count, int64_t
     return low;
 }
 
-static inline int64_t type_bytes(optgpu_type type) { return type == OPTGPU_F64 ? 8 : 4; }
+static inline int64_t type_bytes(optgpu_type type) {
+    return type == OPTGPU_F64 ? 8 : type == OPTGPU_F16 || type == OPTGPU_BF16 ? 2 : type == OPTGPU_I8 ? 1 : 4;
+}
 
 #endif

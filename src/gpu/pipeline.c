@@ -136,15 +136,7 @@ static optgpu_status open_slot(const pipeline *p, transfer_slot *slot, pipeline_
     void *device = NULL;
     TRY(optgpu_pool_take(&session->pool, p->buffer_bytes, &device));
     chunk->device = device;
-    if (slot->pinned_bytes < p->buffer_bytes) {
-        if (slot->pinned)
-            backend->release(session->device, MEMORY_PINNED, slot->pinned);
-        *slot = (transfer_slot){.stream = slot->stream};
-        void *pinned = NULL;
-        const int64_t bytes = smaller(round_up(p->buffer_bytes, MIB), session->description.largest_allocation);
-        TRY(backend->allocate(session->device, MEMORY_PINNED, bytes, &pinned));
-        *slot = (transfer_slot){slot->stream, pinned, bytes};
-    }
+    TRY(optgpu_session_reserve_slot(session, slot, p->buffer_bytes));
     const bool is_first = slot == session->slots;
     if (!is_first && !slot->stream)
         TRY(backend->create_stream(session->device, &slot->stream));

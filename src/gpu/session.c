@@ -1,6 +1,7 @@
 #include "gpu/session.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,19 @@ optgpu_status optgpu_session_open(device_ref device, gpu_session **session) {
     else
         optgpu_session_close(opened);
     return status;
+}
+
+optgpu_status optgpu_session_reserve_slot(gpu_session *session, transfer_slot *slot, int64_t bytes) {
+    if (slot->pinned_bytes >= bytes)
+        return OPTGPU_OK;
+    if (slot->pinned)
+        session->backend->release(session->device, MEMORY_PINNED, slot->pinned);
+    *slot = (transfer_slot){.stream = slot->stream};
+    void *pinned = NULL;
+    bytes = smaller(round_up(bytes, MIB), session->description.largest_allocation);
+    TRY(session->backend->allocate(session->device, MEMORY_PINNED, bytes, &pinned));
+    *slot = (transfer_slot){slot->stream, pinned, bytes};
+    return OPTGPU_OK;
 }
 
 void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes) {

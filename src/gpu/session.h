@@ -37,6 +37,9 @@ static inline bool session_computes_in(const gpu_session *session, optgpu_type t
 optgpu_status optgpu_session_open(device_ref device, gpu_session **session);
 void optgpu_session_close(gpu_session *session);
 
+/* Gives a slot a pinned buffer of at least this size. Nothing queued may be using its present one. */
+optgpu_status optgpu_session_reserve_slot(gpu_session *session, transfer_slot *slot, int64_t bytes);
+
 /* Frees the pinned buffers that are larger than `kept_bytes`. */
 void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes);
 

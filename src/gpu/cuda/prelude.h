@@ -35,6 +35,18 @@ INLINE real subgroup_read_xor(real value, int mask) { return __shfl_xor_sync(WHO
 INLINE void atomic_add_int(int *target, int value) { atomicAdd(target, value); }
 INLINE void atomic_min_int(int *target, int value) { atomicMin(target, value); }
 
+INLINE float widen_f16(unsigned short bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+
+INLINE unsigned short narrow_f16(float value) {
+    unsigned short bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+
 INLINE real real_min(real a, real b) { return fmin(a, b); }
 INLINE real real_max(real a, real b) { return fmax(a, b); }
 

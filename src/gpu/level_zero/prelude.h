@@ -53,6 +53,15 @@ INLINE real subgroup_read_xor(real value, int mask) { return value; }
 INLINE void atomic_add_int(__global int *target, int value) { atomic_add(target, value); }
 INLINE void atomic_min_int(__global int *target, int value) { atomic_min(target, value); }
 
+/* These need no fp16 arithmetic. */
+INLINE float widen_f16(ushort bits) { return vload_half(0, (const __private half *)&bits); }
+
+INLINE ushort narrow_f16(float value) {
+    ushort bits;
+    vstore_half_rte(value, 0, (__private half *)&bits);
+    return bits;
+}
+
 INLINE real real_min(real a, real b) { return fmin(a, b); }
 INLINE real real_max(real a, real b) { return fmax(a, b); }
 

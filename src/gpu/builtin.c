@@ -1,0 +1,31 @@
+#include "gpu/builtin.h"
+
+#include "core/error.h"
+#include "core/types.h"
+
+#include <stdio.h>
+
+static void define_text(builtin_kernel *kernel, const char *name, const char *text) {
+    const int written =
+        snprintf(kernel->source + kernel->length, (size_t)(BUILTIN_SOURCE_BYTES - kernel->length),
+                 "#define %s %s\n", name, text);
+    kernel->length = (int)smaller(kernel->length + written, BUILTIN_SOURCE_BYTES - 1);
+}
+
+void optgpu_builtin_define(builtin_kernel *kernel, const char *name, int64_t value) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    define_text(kernel, name, text);
+}
+
+void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu_type type) {
+    static const char *const tags[TYPE_COUNT] = {"f64", "f32", "f16", "bf16", "f32", "i8", "i32"};
+    define_text(kernel, name, tags[type]);
+}
+
+optgpu_status optgpu_builtin_launch(gpu_session *session, const builtin_kernel *kernel, kernel_launch launch) {
+    char source[2 * BUILTIN_SOURCE_BYTES];
+    snprintf(source, sizeof source, "%s#include \"%s\"\n", kernel->source, kernel->file);
+    TRY(optgpu_session_kernel(session, source, kernel->entry, &launch.kernel));
+    return session->backend->launch(session->device, session->stream, &launch);
+}

@@ -1,0 +1,70 @@
+#include "gpu/staging.h"
+
+#include "core/error.h"
+#include "core/sizes.h"
+
+#include <omp.h>
+#include <string.h>
+
+#define CHUNK_BYTES (16 * MIB)
+#define BYTES_PER_COPY_THREAD (256 * KIB)
+
+void optgpu_pack_contiguous(const void *user, bool to_device, char *pinned, int64_t offset, int64_t bytes) {
+    char *theirs = (char *)user + offset;
+    memcpy(to_device ? pinned : theirs, to_device ? theirs : pinned, (size_t)bytes);
+}
+
+/* One core copies several times slower than the link. */
+static void pack_chunk(packer pack, const void *user, bool to_device, char *pinned, int64_t offset,
+                       int64_t bytes) {
+    const int threads = (int)clamped(bytes / BYTES_PER_COPY_THREAD, 1, omp_get_max_threads());
+    const int64_t each = round_up(divide_up(bytes, threads), 4 * KIB);
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int64_t begin = 0; begin < bytes; begin += each)
+        pack(user, to_device, pinned + begin, offset + begin, smaller(each, bytes - begin));
+}
+
+/* Two buffers take turns, so that one is packed while the other is in transit. */
+static optgpu_status reserve_buffers(gpu_session *session, int64_t bytes, int64_t *chunk) {
+    *chunk = smaller(bytes, smaller(CHUNK_BYTES, session->description.largest_allocation));
+    TRY(optgpu_session_reserve_slot(session, &session->slots[0], *chunk));
+    return optgpu_session_reserve_slot(session, &session->slots[1], bytes > *chunk ? *chunk : 0);
+}
+
+static optgpu_status wait(const gpu_session *session) {
+    return session->backend->synchronize(session->device, session->stream);
+}
+
+optgpu_status optgpu_upload(gpu_session *session, void *device, int64_t bytes, packer pack, const void *user) {
+    int64_t chunk = 0;
+    TRY(reserve_buffers(session, bytes, &chunk));
+    /* Queued work may still be writing the caller's memory. */
+    TRY(wait(session));
+    for (int64_t offset = 0; offset < bytes; offset += chunk) {
+        char *pinned = session->slots[offset / chunk % 2].pinned;
+        const int64_t length = smaller(chunk, bytes - offset);
+        pack_chunk(pack, user, true, pinned, offset, length);
+        if (offset > 0)
+            TRY(wait(session));
+        TRY(session->backend->copy(session->device, session->stream, (char *)device + offset, pinned, length));
+    }
+    return wait(session);
+}
+
+optgpu_status optgpu_download(gpu_session *session, const void *device, int64_t bytes, packer unpack,
+                              const void *user) {
+    int64_t chunk = 0;
+    TRY(reserve_buffers(session, bytes, &chunk));
+    for (int64_t offset = 0; offset < bytes + chunk; offset += chunk) {
+        const int64_t arrived = offset - chunk;
+        if (offset < bytes)
+            TRY(session->backend->copy(session->device, session->stream,
+                                       session->slots[offset / chunk % 2].pinned, (const char *)device + offset,
+                                       smaller(chunk, bytes - offset)));
+        if (arrived >= 0)
+            pack_chunk(unpack, user, false, session->slots[arrived / chunk % 2].pinned, arrived,
+                       smaller(chunk, bytes - arrived));
+        TRY(wait(session));
+    }
+    return OPTGPU_OK;
+}
