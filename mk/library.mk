@@ -2,12 +2,12 @@
 
 CUDA_CANDIDATES := $(or $(CUDA_HOME),$(CUDA_PATH),$(patsubst %/bin/nvcc,%,$(shell command -v nvcc)) /usr/local/cuda /usr)
 CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDIDATES), \
-    $(and $(wildcard $(root)/include/cuda.h),$(wildcard $(root)/include/nvrtc.h),$(root)))))
+    $(and $(wildcard $(root)/include/cuda.h),$(wildcard $(root)/include/nvrtc.h),$(wildcard $(root)/include/cublas_v2.h),$(root)))))
 
 WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
     $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
-LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% tests/fake-cuda/%) \
+LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% tests/fake-cuda/%) \
             $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
@@ -56,5 +56,5 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 $(LIBRARY): $(OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
 	@echo "Built $@"
-	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h and nvrtc.h, so set CUDA_HOME)"
+	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h, nvrtc.h and cublas_v2.h, so set CUDA_HOME)"
 	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),left out; it needs level_zero/ze_api.h from libze-dev)"

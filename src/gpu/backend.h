@@ -20,6 +20,7 @@ typedef struct {
     bool has_fp16;
     bool has_fp64;
     bool has_matrix_units;
+    bool has_fast_fp64_tensor_cores; /* CUDA's, at no less than half the rate of fp32 */
 } device_description;
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } memory_kind;
@@ -52,6 +53,9 @@ typedef struct {
 
     /* Whether the address is in device memory, and whose. It never starts the driver. */
     bool (*locate)(const void *address, int *ordinal);
+
+    /* The allocation that holds an address in this device's memory. Returns false if that is unknown. */
+    bool (*find_allocation)(void *device, const void *address, uintptr_t *begin, uintptr_t *bytes);
 
     optgpu_status (*open)(int ordinal, void **device);
     void (*close)(void *device);

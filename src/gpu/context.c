@@ -106,6 +106,18 @@ optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const
                 name, theirs, ours);
 }
 
+optgpu_status optgpu_context_locate_near(optgpu_context *ctx, const char *name, const void *address,
+                                         located_range *range) {
+    const uintptr_t page = 4 * KIB, at = (uintptr_t)address;
+    if (at - range->begin < range->bytes)
+        return OPTGPU_OK;
+    TRY(optgpu_context_locate(ctx, name, address, &range->on_device));
+    if (!range->on_device ||
+        !ctx->gpu->backend->find_allocation(ctx->gpu->device, address, &range->begin, &range->bytes))
+        *range = (located_range){at - at % page, page, range->on_device};
+    return OPTGPU_OK;
+}
+
 gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_type type) {
     gpu_session *gpu = suits_gpu || ctx->policy == WORK_ON_GPU ? own_gpu(ctx) : NULL;
     if (gpu && ctx->policy == WORK_AUTOMATIC &&
@@ -197,5 +209,5 @@ optgpu_status optgpu_copy(optgpu_context *ctx, void *to, const void *from, int64
 
 optgpu_status optgpu_synchronize(optgpu_context *ctx) {
     REQUIRE_POINTER(ctx);
-    return ctx->gpu ? ctx->gpu->backend->synchronize(ctx->gpu->device, ctx->gpu->stream) : OPTGPU_OK;
+    return ctx->gpu ? optgpu_session_wait(ctx->gpu) : OPTGPU_OK;
 }

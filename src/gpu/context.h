@@ -13,6 +13,17 @@ optgpu_context *optgpu_context_retain(optgpu_context *ctx);
 optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address,
                                     bool *on_device);
 
+/* Addresses that are all in one kind of memory. */
+typedef struct {
+    uintptr_t begin, bytes;
+    bool on_device;
+} located_range;
+
+/* The same for many addresses within one call: the driver is asked only about one outside `range`, which starts
+ * out zeroed and is left around the address. */
+optgpu_status optgpu_context_locate_near(optgpu_context *ctx, const char *name, const void *address,
+                                         located_range *range);
+
 /* The GPU for the next piece of work, or NULL for the CPU. Only "auto" heeds the arguments. */
 gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_type type);
 

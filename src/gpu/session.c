@@ -32,6 +32,13 @@ optgpu_status optgpu_session_open(device_ref device, gpu_session **session) {
     return status;
 }
 
+optgpu_status optgpu_session_check_type(const gpu_session *session, optgpu_type type) {
+    if (!session_computes_in(session, type))
+        return FAIL(OPTGPU_UNSUPPORTED, "%s has no fp64; use OPTGPU_F32, or the device \"cpu\" or \"auto\"",
+                    session->description.name);
+    return OPTGPU_OK;
+}
+
 optgpu_status optgpu_session_reserve_slot(gpu_session *session, transfer_slot *slot, int64_t bytes) {
     if (slot->pinned_bytes >= bytes)
         return OPTGPU_OK;
@@ -59,6 +66,8 @@ void optgpu_session_close(gpu_session *session) {
     if (!session)
         return;
     const gpu_backend *backend = session->backend;
+    if (session->blas.handle)
+        session->blas.close(session->device, session->blas.handle);
     optgpu_pool_release(&session->pool);
     optgpu_session_trim_slots(session, 0);
     optgpu_session_unload_kernels(session, 0);

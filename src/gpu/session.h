@@ -16,6 +16,12 @@ typedef struct {
     int64_t pinned_bytes;
 } transfer_slot;
 
+/* A vendor library's state, made at its first use. */
+typedef struct {
+    void *handle;
+    void (*close)(void *device, void *handle);
+} vendor_handle;
+
 typedef struct {
     const gpu_backend *backend;
     int ordinal;
@@ -25,6 +31,7 @@ typedef struct {
     void *stream;
     memory_pool pool;
     transfer_slot slots[TRANSFER_SLOTS];
+    vendor_handle blas;
     recent_entry *kernels; /* by source */
     int64_t kernels_compiled;
     int64_t kernels_from_disk;
@@ -32,6 +39,13 @@ typedef struct {
 
 static inline bool session_computes_in(const gpu_session *session, optgpu_type type) {
     return type != OPTGPU_F64 || session->description.has_fp64;
+}
+
+/* Refuses a type that the GPU does not compute in. */
+optgpu_status optgpu_session_check_type(const gpu_session *session, optgpu_type type);
+
+static inline optgpu_status optgpu_session_wait(const gpu_session *session) {
+    return session->backend->synchronize(session->device, session->stream);
 }
 
 optgpu_status optgpu_session_open(device_ref device, gpu_session **session);

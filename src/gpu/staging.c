@@ -31,24 +31,20 @@ static optgpu_status reserve_buffers(gpu_session *session, int64_t bytes, int64_
     return optgpu_session_reserve_slot(session, &session->slots[1], bytes > *chunk ? *chunk : 0);
 }
 
-static optgpu_status wait(const gpu_session *session) {
-    return session->backend->synchronize(session->device, session->stream);
-}
-
 optgpu_status optgpu_upload(gpu_session *session, void *device, int64_t bytes, packer pack, const void *user) {
     int64_t chunk = 0;
     TRY(reserve_buffers(session, bytes, &chunk));
     /* Queued work may still be writing the caller's memory. */
-    TRY(wait(session));
+    TRY(optgpu_session_wait(session));
     for (int64_t offset = 0; offset < bytes; offset += chunk) {
         char *pinned = session->slots[offset / chunk % 2].pinned;
         const int64_t length = smaller(chunk, bytes - offset);
         pack_chunk(pack, user, true, pinned, offset, length);
         if (offset > 0)
-            TRY(wait(session));
+            TRY(optgpu_session_wait(session));
         TRY(session->backend->copy(session->device, session->stream, (char *)device + offset, pinned, length));
     }
-    return wait(session);
+    return optgpu_session_wait(session);
 }
 
 optgpu_status optgpu_download(gpu_session *session, const void *device, int64_t bytes, packer unpack,
@@ -64,7 +60,7 @@ optgpu_status optgpu_download(gpu_session *session, const void *device, int64_t 
         if (arrived >= 0)
             pack_chunk(unpack, user, false, session->slots[arrived / chunk % 2].pinned, arrived,
                        smaller(chunk, bytes - arrived));
-        TRY(wait(session));
+        TRY(optgpu_session_wait(session));
     }
     return OPTGPU_OK;
 }

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_WITH_FP16 = 53, FIRST_WITH_TENSOR_CORES = 70 };
+enum { FIRST_WITH_FP16 = 53, FIRST_WITH_TENSOR_CORES = 70, FIRST_WITH_FP64_TENSOR_CORES = 80 };
 
 typedef struct {
     CUdevice handle;
@@ -38,6 +38,13 @@ static CUresult leave_context(CUresult result) {
          ? leave_context(cuda->call) \
          : CUDA_ERROR_INVALID_CONTEXT)
 
+optgpu_status optgpu_cuda_enter(const void *device) {
+    return optgpu_cuda_check(cuda->cuCtxPushCurrent(((const cuda_device *)device)->context),
+                             "selecting a device");
+}
+
+void optgpu_cuda_leave(void) { leave_context(CUDA_SUCCESS); }
+
 static CUdeviceptr device_address(const void *memory) { return (CUdeviceptr)(uintptr_t)memory; }
 
 static optgpu_status get_attribute(CUdevice handle, CUdevice_attribute attribute, int *value) {
@@ -63,7 +70,7 @@ static optgpu_status get_driver_version(int *major, int *minor) {
 
 static optgpu_status describe(int ordinal, device_description *description) {
     CUdevice handle = 0;
-    int architecture = 0, major = 0, minor = 0;
+    int architecture = 0, major = 0, minor = 0, fp64_slowdown = 0;
     size_t bytes = 0;
     TRY(identify(ordinal, &handle, &architecture));
     const struct {
@@ -78,6 +85,7 @@ static optgpu_status describe(int ordinal, device_description *description) {
         TRY(get_attribute(handle, sizes[i].attribute, &value));
         *sizes[i].value = value;
     }
+    TRY(get_attribute(handle, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, &fp64_slowdown));
     TRY(get_driver_version(&major, &minor));
     TRY(optgpu_cuda_check(cuda->cuDeviceTotalMem(&bytes, handle), "describing a device"));
     TRY(optgpu_cuda_check(cuda->cuDeviceGetName(description->name, sizeof description->name, handle),
@@ -88,6 +96,8 @@ static optgpu_status describe(int ordinal, device_description *description) {
     description->has_fp64 = true;
     description->has_fp16 = architecture >= FIRST_WITH_FP16;
     description->has_matrix_units = architecture >= FIRST_WITH_TENSOR_CORES;
+    description->has_fast_fp64_tensor_cores =
+        architecture >= FIRST_WITH_FP64_TENSOR_CORES && fp64_slowdown <= 2;
     return OPTGPU_OK;
 }
 
@@ -99,6 +109,13 @@ static bool locate(const void *address, int *ordinal) {
     return optgpu_cuda_is_loaded() &&
            cuda->cuPointerGetAttributes(2, attributes, values, device_address(address)) == CUDA_SUCCESS &&
            type == CU_MEMORYTYPE_DEVICE;
+}
+
+static bool find_allocation(void *device, const void *address, uintptr_t *begin, uintptr_t *bytes) {
+    (void)device;
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *values[] = {begin, bytes};
+    return cuda->cuPointerGetAttributes(2, attributes, values, device_address(address)) == CUDA_SUCCESS;
 }
 
 static optgpu_status open_device(int ordinal, void **device) {
@@ -209,6 +226,7 @@ const gpu_backend optgpu_cuda_backend = {.name = "cuda",
                                          .count = optgpu_cuda_start,
                                          .describe = describe,
                                          .locate = locate,
+                                         .find_allocation = find_allocation,
                                          .open = open_device,
                                          .close = close_device,
                                          .allocate = allocate,

@@ -2,10 +2,9 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
-#include "gpu/dynamic.h"
+#include "gpu/cuda/driver.h"
 #include "gpu/embedded.h"
 
-#include <limits.h>
 #include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,45 +21,27 @@ typedef struct {
     NVRTC_FUNCTIONS(DECLARE_FUNCTION)
 } nvrtc_api;
 
-enum { OLDEST_MAJOR = 12, MOST_ARCHITECTURES = 128 };
+enum { MOST_ARCHITECTURES = 128 };
 
 static nvrtc_api nvrtc;
 static bool loaded;
 static pthread_mutex_t load_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void *open_library(int driver_major) {
-    const char *chosen = secure_getenv("OPTGPU_NVRTC");
-    if (chosen && *chosen)
-        return dlopen(chosen, RTLD_NOW | RTLD_LOCAL);
-    /* The loader's own path comes first, then the toolkit that the library was built with. */
-    static const char *const folders[] = {"", CUDA_LIBRARY_FOLDER "/"};
-    for (int major = (int)larger(driver_major, OLDEST_MAJOR); major >= OLDEST_MAJOR; major--) {
-        for (int i = 0; i < COUNT_OF(folders); i++) {
-            char path[PATH_MAX];
-            snprintf(path, sizeof path, "%slibnvrtc.so.%d", folders[i], major);
-            void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-            if (library)
-                return library;
-        }
-    }
-    return NULL;
-}
-
 static optgpu_status load(int driver_major) {
-    void *library = open_library(driver_major);
+    void *library = optgpu_cuda_open_library("OPTGPU_NVRTC", "libnvrtc", driver_major);
     if (!library)
         return FAIL(
             OPTGPU_DEVICE_UNAVAILABLE,
             "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA %d toolkit and add it to "
             "LD_LIBRARY_PATH, or set OPTGPU_NVRTC to the path of libnvrtc.so",
-            dlerror(), (int)larger(driver_major, OLDEST_MAJOR));
+            dlerror(), (int)larger(driver_major, OLDEST_CUDA_MAJOR));
     nvrtc_api *api = &nvrtc;
     const char *missing = NULL;
     NVRTC_FUNCTIONS(LOOK_UP_FUNCTION)
     if (missing) {
         dlclose(library);
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "this NVRTC lacks %s; install that of CUDA %d or later", missing,
-                    OLDEST_MAJOR);
+                    OLDEST_CUDA_MAJOR);
     }
     loaded = true;
     return OPTGPU_OK;

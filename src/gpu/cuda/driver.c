@@ -1,11 +1,14 @@
 #include "gpu/cuda/driver.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -62,6 +65,24 @@ optgpu_status optgpu_cuda_start(int *device_count) {
     pid_t nobody = 0;
     atomic_compare_exchange_strong(&starting_process, &nobody, getpid());
     return OPTGPU_OK;
+}
+
+void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major) {
+    const char *chosen = secure_getenv(variable);
+    if (chosen && *chosen)
+        return dlopen(chosen, RTLD_NOW | RTLD_LOCAL);
+    /* The loader's own path comes first, then the toolkit that the library was built with. */
+    static const char *const folders[] = {"", CUDA_LIBRARY_FOLDER "/"};
+    for (int major = (int)larger(driver_major, OLDEST_CUDA_MAJOR); major >= OLDEST_CUDA_MAJOR; major--) {
+        for (int i = 0; i < COUNT_OF(folders); i++) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%s%s.so.%d", folders[i], stem, major);
+            void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+            if (library)
+                return library;
+        }
+    }
+    return NULL;
 }
 
 static int is_driver(struct dl_phdr_info *object, size_t size, void *unused) {

@@ -31,6 +31,16 @@ optgpu_status optgpu_cuda_start(int *device_count);
 /* Whether anything in this process has loaded the driver. Asking neither loads nor starts it. */
 bool optgpu_cuda_is_loaded(void);
 
+/* Between these the device's context is current, as a vendor library needs. */
+optgpu_status optgpu_cuda_enter(const void *device);
+void optgpu_cuda_leave(void);
+
+enum { OLDEST_CUDA_MAJOR = 12 };
+
+/* Opens the file that the environment variable names, or else the newest release of the toolkit's library
+ * `stem` that this driver runs. After NULL, dlerror() says why. */
+void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major);
+
 /* Turns a result into a status, with a message that says what the library was `doing`. */
 optgpu_status optgpu_cuda_check(CUresult result, const char *doing);
 

@@ -118,6 +118,14 @@ static void release(void *device, memory_kind kind, void *memory) {
     ze->zeMemFree(((level_zero_device *)device)->gpu->context, memory);
 }
 
+static bool find_allocation(void *device, const void *address, uintptr_t *begin, uintptr_t *bytes) {
+    void *first = NULL;
+    const ze_result_t result =
+        ze->zeMemGetAddressRange(((level_zero_device *)device)->gpu->context, address, &first, bytes);
+    *begin = (uintptr_t)first;
+    return result == ZE_RESULT_SUCCESS;
+}
+
 static optgpu_status create_stream(void *device, void **stream) {
     const level_zero_device *owner = device;
     const ze_command_queue_desc_t queue = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
@@ -220,6 +228,7 @@ const gpu_backend optgpu_level_zero_backend = {.name = "level-zero",
                                                .count = optgpu_level_zero_start,
                                                .describe = optgpu_level_zero_describe,
                                                .locate = optgpu_level_zero_locate,
+                                               .find_allocation = find_allocation,
                                                .open = open_device,
                                                .close = close_device,
                                                .allocate = allocate,

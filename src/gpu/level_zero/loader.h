@@ -14,6 +14,7 @@
     X(zeDeviceGet) X(zeDeviceGetProperties) X(zeDeviceGetComputeProperties) X(zeDeviceGetModuleProperties) \
     X(zeDeviceGetMemoryProperties) X(zeDeviceGetCommandQueueGroupProperties) \
     X(zeMemAllocDevice) X(zeMemAllocHost) X(zeMemFree) X(zeMemGetAllocProperties) \
+    X(zeMemGetAddressRange) \
     X(zeEventPoolCreate) X(zeEventPoolDestroy) X(zeEventCreate) X(zeEventDestroy) \
     X(zeEventHostSynchronize) X(zeEventHostReset) \
     X(zeCommandListCreateImmediate) X(zeCommandListDestroy) X(zeCommandListAppendBarrier) \

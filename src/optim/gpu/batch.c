@@ -39,9 +39,7 @@ static pipeline_array in_pipeline(const fit_job *job, const job_array *array) {
 
 optgpu_status optgpu_batch_open(gpu_batch *batch, gpu_session *gpu, const fit_job *job, job_outcome *outcome) {
     *batch = (gpu_batch){.job = job, .outcome = outcome};
-    if (!session_computes_in(gpu, job->type))
-        return FAIL(OPTGPU_UNSUPPORTED, "%s has no fp64; use OPTGPU_F32, or the device \"cpu\" or \"auto\"",
-                    gpu->description.name);
+    TRY(optgpu_session_check_type(gpu, job->type));
     pipeline_array *arrays = calloc((size_t)job_array_count(job), sizeof *arrays);
     if (!arrays)
         return FAIL_NO_MEMORY("the fit");

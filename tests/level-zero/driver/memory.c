@@ -67,11 +67,25 @@ static ze_result_t release(ze_context_handle_t context, void *memory) {
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
-static ze_result_t locate(ze_context_handle_t context, const void *address,
-                          ze_memory_allocation_properties_t *properties, ze_device_handle_t *device) {
+static const block *block_holding(const void *address) {
     const block *b = blocks;
     while (b && (uintptr_t)address - (uintptr_t)b->pages >= b->page_bytes)
         b = b->next;
+    return b;
+}
+
+static ze_result_t get_range(ze_context_handle_t context, const void *address, void **start, size_t *bytes) {
+    const block *b = block_holding(address);
+    if (!b)
+        return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    *start = b->start;
+    *bytes = (size_t)(b->pages + b->page_bytes - b->start);
+    return OK;
+}
+
+static ze_result_t locate(ze_context_handle_t context, const void *address,
+                          ze_memory_allocation_properties_t *properties, ze_device_handle_t *device) {
+    const block *b = block_holding(address);
     properties->type = b ? b->type : ZE_MEMORY_TYPE_UNKNOWN;
     if (device)
         *device = properties->type == ZE_MEMORY_TYPE_DEVICE ? the_device() : NULL;
@@ -83,5 +97,6 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t version, ze_mem_dditable_t *p
     pDdiTable->pfnAllocHost = allocate_on_host;
     pDdiTable->pfnFree = release;
     pDdiTable->pfnGetAllocProperties = locate;
+    pDdiTable->pfnGetAddressRange = get_range;
     return OK;
 }

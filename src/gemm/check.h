@@ -1,0 +1,18 @@
+/* The checks of a call's arguments, whose messages use the caller's names. */
+#ifndef OPTGPU_GEMM_CHECK_H
+#define OPTGPU_GEMM_CHECK_H
+
+#include "gemm/product.h"
+
+optgpu_status optgpu_check_layout(optgpu_layout layout);
+optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpose);
+
+/* Checks what all forms of GEMM have, and starts their product with it, in the caller's layout. */
+optgpu_status optgpu_start_gemm(product *p, optgpu_type input, optgpu_type output, optgpu_layout layout,
+                                optgpu_transpose transa, optgpu_transpose transb);
+
+/* Checks the scalars and operands of a column-major product whose sizes are not negative. Then rounds the
+ * scalars and drops the operands that BLAS does not access; if the inputs go, k and alpha become 0. */
+optgpu_status optgpu_check_product(product *p);
+
+#endif

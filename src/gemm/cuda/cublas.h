@@ -1,0 +1,23 @@
+/* cuBLAS, opened at first use. Without it the library's own kernels do the work. */
+#ifndef OPTGPU_GEMM_CUDA_CUBLAS_H
+#define OPTGPU_GEMM_CUDA_CUBLAS_H
+
+#include "gemm/product.h"
+#include "gpu/session.h"
+
+#ifdef HAVE_CUDA
+
+bool optgpu_cublas_is_available(const gpu_session *gpu);
+
+/* Queues a product of device arrays with k > 0; a symmetric one is a single triangle in fp64 or fp32. Leaves
+ * *done false if cuBLAS has no kernel for it. */
+optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *done);
+
+#else
+
+#define optgpu_cublas_is_available(gpu) ((void)(gpu), false)
+#define optgpu_cublas_multiply(gpu, p, done) ((void)(gpu), (void)(p), (void)(done), OPTGPU_OK)
+
+#endif
+
+#endif

@@ -1,0 +1,41 @@
+/* What the launches of all matrix kernels share. */
+#ifndef OPTGPU_GEMM_GPU_LAUNCH_H
+#define OPTGPU_GEMM_GPU_LAUNCH_H
+
+#include "gemm/product.h"
+#include "gpu/builtin.h"
+
+#include <stdlib.h>
+#define TUNE(name, value) (getenv("T_" name) ? strtol(getenv("T_" name), NULL, 10) : (int64_t)(value))
+
+enum { USUAL_THREADS = 256 };
+
+typedef struct {
+    builtin_kernel kernel;
+    product_arguments args;
+    int threads;
+} matrix_launch;
+
+/* `file` is under src/. The product starts out in one stretch of k. */
+void optgpu_start_launch(matrix_launch *launch, const char *file, const product *p, int threads);
+
+/* Cuts k into at most `wanted` stretches, each a multiple of `unit` long. */
+void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit);
+
+optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type output, int64_t groups);
+
+/* Launches a kernel that writes partial sums, and the one that finishes them. */
+optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, const product *p, int64_t groups);
+
+/* Stores a product's results from its partial sums, of which there may be none. */
+optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits);
+
+/* The least power of two that is at least `value`, but no more than `most`. */
+static inline int64_t power_of_two_for(int64_t value, int64_t most) {
+    int64_t power = 1;
+    while (power < value && 2 * power <= most)
+        power *= 2;
+    return power;
+}
+
+#endif

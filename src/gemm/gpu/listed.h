@@ -1,0 +1,12 @@
+/* Computes the items of a list that has passed its checks. */
+#ifndef OPTGPU_GEMM_GPU_LISTED_H
+#define OPTGPU_GEMM_GPU_LISTED_H
+
+#include "gemm/item_list.h"
+
+optgpu_status optgpu_run_list_on_gpu(gpu_session *gpu, item_list *list);
+
+/* For items of one shape whose matrices are all in device memory. */
+optgpu_status optgpu_run_uniform_list_on_gpu(gpu_session *gpu, item_list *list);
+
+#endif

@@ -1,0 +1,118 @@
+#include "gemm/gpu/route.h"
+
+#include "core/error.h"
+#include "gemm/cuda/cublas.h"
+#include "gemm/gpu/kernels.h"
+#include "gemm/gpu/launch.h"
+
+/* This keeps the groups of any launch below 2^31. */
+#define MOST_ITEMS ((int64_t)1 << 26)
+
+/* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves most of the GPU idle. */
+#define NARROWEST_FOR_SYRK TUNE("SYRK", 1024)
+
+static bool has_plain_scalars(const product *p) { return p->alpha == 1 && p->beta == 0; }
+
+/* Has cuBLAS compute the bare sums, which the finishing kernel then scales and places. */
+static optgpu_status finish_from_cublas(gpu_session *gpu, const product *p, bool uses_syrk, bool *done) {
+    product bare = *p;
+    bare.alpha = 1;
+    bare.beta = 0;
+    bare.output = sum_type(p->input);
+    bare.part = PART_UPPER;
+    if (p->is_symmetric && !uses_syrk) {
+        bare.is_symmetric = false;
+        bare.operands[OPERAND_B] = p->operands[OPERAND_A];
+        bare.transposes_b = !p->transposes_a;
+    }
+    void *sums = NULL;
+    TRY(optgpu_pool_take(&gpu->pool, p->count * p->m * p->n * type_bytes(bare.output), &sums));
+    bare.operands[OPERAND_C] = matrix_operand("sums", sums, p->m, p->m * p->n);
+    optgpu_status status = optgpu_cublas_multiply(gpu, &bare, done);
+    if (status == OPTGPU_OK && *done)
+        status = optgpu_queue_finish(gpu, p, sums, 1);
+    optgpu_pool_give_back(&gpu->pool, sums);
+    return status;
+}
+
+static optgpu_status try_cublas(gpu_session *gpu, const product *p, bool *done) {
+    if (!optgpu_cublas_is_available(gpu))
+        return OPTGPU_OK;
+    if (p->is_symmetric) {
+        const bool uses_syrk = p->count == 1 && p->input <= OPTGPU_F32 && p->n >= NARROWEST_FOR_SYRK;
+        return uses_syrk && p->part != PART_WHOLE ? optgpu_cublas_multiply(gpu, p, done)
+                                                  : finish_from_cublas(gpu, p, uses_syrk, done);
+    }
+    /* cuBLAS scales int8 sums in fp32. */
+    if (p->input == OPTGPU_I8 && !has_plain_scalars(p))
+        return p->operands[OPERAND_A].is_table ? OPTGPU_OK : finish_from_cublas(gpu, p, false, done);
+    return optgpu_cublas_multiply(gpu, p, done);
+}
+
+static optgpu_status queue_matrix_product(gpu_session *gpu, const product *p) {
+    bool done = false;
+    TRY(try_cublas(gpu, p, &done));
+    return done ? OPTGPU_OK : optgpu_queue_tiled(gpu, p);
+}
+
+/* The gradient is r'J, and the cost r'r. */
+static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, int result) {
+    if (!p->operands[result].base)
+        return OPTGPU_OK;
+    const bool is_cost = result == OPERAND_COST;
+    const product row = {
+        .input = p->input,
+        .output = p->output,
+        .m = 1,
+        .n = is_cost ? 1 : p->n,
+        .k = p->k,
+        .count = p->count,
+        .alpha = p->alpha,
+        .beta = p->beta,
+        .operands = {p->operands[OPERAND_B], p->operands[is_cost ? OPERAND_B : OPERAND_A], p->operands[result]},
+        .transposes_b = !is_cost && !p->transposes_a};
+    return optgpu_queue_vector(gpu, &row);
+}
+
+static optgpu_status queue_symmetric(gpu_session *gpu, const product *p) {
+    if (p->n > 0 && p->n <= TUNE("GRAM", WIDEST_GRAM))
+        return optgpu_queue_gram(gpu, p);
+    TRY(queue_residual_product(gpu, p, OPERAND_GRADIENT));
+    TRY(queue_residual_product(gpu, p, OPERAND_COST));
+    product square = *p;
+    square.operands[OPERAND_B] = square.operands[OPERAND_GRADIENT] = square.operands[OPERAND_COST] =
+        (operand){0};
+    return p->n > 0 ? queue_matrix_product(gpu, &square) : OPTGPU_OK;
+}
+
+/* A column of C is also a row of C', whose elements are adjacent. */
+static optgpu_status queue_column(gpu_session *gpu, const product *p) {
+    product row = *p;
+    optgpu_product_transpose(&row);
+    row.transposes_a = !row.transposes_a;
+    row.transposes_b = !row.transposes_b;
+    row.operands[OPERAND_C].ld = 1;
+    return optgpu_queue_vector(gpu, &row);
+}
+
+static optgpu_status queue_items(gpu_session *gpu, const product *p) {
+    if (p->k == 0)
+        return optgpu_queue_finish(gpu, p, NULL, 0);
+    if (p->is_symmetric)
+        return queue_symmetric(gpu, p);
+    if (TUNE("WARP", 0))
+        return optgpu_queue_warp_tiles(gpu, p);
+    if (optgpu_suits_small_kernel(gpu, p))
+        return optgpu_queue_small(gpu, p);
+    if (p->m == 1)
+        return optgpu_queue_vector(gpu, p);
+    return p->n == 1 ? queue_column(gpu, p) : queue_matrix_product(gpu, p);
+}
+
+optgpu_status optgpu_queue_product(gpu_session *gpu, const product *p) {
+    for (int64_t first = 0; first < p->count; first += MOST_ITEMS) {
+        const product part = optgpu_product_slice(p, AXIS_ITEMS, first, smaller(MOST_ITEMS, p->count - first));
+        TRY(queue_items(gpu, &part));
+    }
+    return OPTGPU_OK;
+}

@@ -1,0 +1,10 @@
+#ifndef OPTGPU_GEMM_GPU_ROUTE_H
+#define OPTGPU_GEMM_GPU_ROUTE_H
+
+#include "gemm/product.h"
+#include "gpu/session.h"
+
+/* Queues a product whose operands are all in device memory, on the kernel or library that is fastest for it. */
+optgpu_status optgpu_queue_product(gpu_session *gpu, const product *p);
+
+#endif

@@ -1,0 +1,71 @@
+#include "gemm/item_list.h"
+
+#include "core/error.h"
+#include "gemm/check.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { DEEPEST_PLAIN_ITEM = 256 };
+
+static optgpu_status check_sizes(int64_t m, int64_t n, int64_t k) {
+    REQUIRE_NOT_NEGATIVE(m);
+    REQUIRE_NOT_NEGATIVE(n);
+    REQUIRE_NOT_NEGATIVE(k);
+    return OPTGPU_OK;
+}
+
+static optgpu_status describe_item(item_list *list, int64_t index, product *item) {
+    const int64_t at = index * list->step;
+    *item = list->common;
+    item->m = list->m[at], item->n = list->n[at], item->k = list->k[at];
+    item->alpha = list->alpha[at], item->beta = list->beta[at];
+    TRY(list->is_transposed ? check_sizes(item->n, item->m, item->k) : check_sizes(item->m, item->n, item->k));
+    for (int which = 0; which <= OPERAND_C; which++) {
+        item->operands[which].base = list->matrices[which] ? list->matrices[which][index] : NULL;
+        item->operands[which].ld = list->lds[which][at];
+    }
+    TRY(optgpu_check_product(item));
+    for (int which = 0; which <= OPERAND_C; which++) {
+        operand *found = &item->operands[which];
+        if (found->base) {
+            TRY(optgpu_context_locate_near(list->ctx, found->name, found->base, &list->latest[which]));
+            found->on_device = list->latest[which].on_device;
+        }
+    }
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_list_item(item_list *list, int64_t index, product *item) {
+    const optgpu_status status = describe_item(list, index, item);
+    return status == OPTGPU_OK ? status
+                               : FAIL_AT(status, index, "item %" PRId64 ": %s", index, optgpu_last_error());
+}
+
+static inline bool is_plain_matrix(const item_list *list, int which, int64_t index, int64_t rows,
+                                   uintptr_t misalignment) {
+    const int64_t ld = list->lds[which][index * list->step];
+    const uintptr_t address = (uintptr_t)list->matrices[which][index];
+    return ld >= rows && ld <= INT32_MAX && address - list->latest[which].begin < list->latest[which].bytes &&
+           (address & misalignment) == 0;
+}
+
+int64_t optgpu_skip_plain_items(const item_list *list, int64_t index, int64_t end) {
+    const product *common = &list->common;
+    const located_range *latest = list->latest;
+    if (common->input == OPTGPU_I8 || !latest[OPERAND_A].on_device || !latest[OPERAND_B].on_device ||
+        !latest[OPERAND_C].on_device)
+        return index;
+    const uintptr_t input_bits = (uintptr_t)type_bytes(common->input) - 1,
+                    output_bits = (uintptr_t)type_bytes(common->output) - 1;
+    for (; index < end; index++) {
+        const int64_t at = index * list->step, m = list->m[at], n = list->n[at], k = list->k[at];
+        if (!(m > 0 && m <= LISTED_SIDE && n > 0 && n <= LISTED_SIDE && k > 0 && k <= DEEPEST_PLAIN_ITEM &&
+              fabs(list->alpha[at]) >= (double)FLT_MIN &&
+              is_plain_matrix(list, OPERAND_A, index, common->transposes_a ? k : m, input_bits) &&
+              is_plain_matrix(list, OPERAND_B, index, common->transposes_b ? n : k, input_bits) &&
+              is_plain_matrix(list, OPERAND_C, index, m, output_bits)))
+            break;
+    }
+    return index;
+}

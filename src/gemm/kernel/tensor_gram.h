@@ -1,0 +1,131 @@
+/* What gram.h does, on fp64 tensor cores and for any input type. A fragment of J serves as both factors, and
+ * the order of the rows does not matter, so it goes from memory straight to the multiplication. The host also
+ * defines:
+ *
+ *   FRAGMENTS       across J
+ *   ROW_MAJOR
+ *   ROWS_PER_LOAD   more than 1 if J is column-major and everything is aligned for it
+ *   LOADS           that a thread has in flight for each of its columns
+ */
+#include "gemm/kernel/entries.h"
+#include "gemm/kernel/tensor.h"
+
+#define WARPS (THREADS / SUBGROUP_SIZE)
+#define WIDTH (FRAGMENTS * FRAGMENT_LINES)
+#define LOAD_ROWS (FRAGMENT_DEPTH * ROWS_PER_LOAD)
+#define STEP_ROWS (LOADS * LOAD_ROWS)
+#define SUMS_PER_THREAD (FRAGMENTS * (FRAGMENTS + 2) + 1)
+
+typedef struct __align__(ROWS_PER_LOAD * sizeof(input_element)) {
+    input_element rows[ROWS_PER_LOAD];
+}
+row_pack;
+
+/* The fragments of the upper triangle, down its columns, then the gradient and the cost. */
+INLINE int square_at(int row, int column) { return 2 * (column * (column + 1) / 2 + row); }
+#define GRADIENT_AT (FRAGMENTS * (FRAGMENTS + 1))
+#define COST_AT (GRADIENT_AT + FRAGMENTS)
+
+INLINE void add_rows(const double *j, double r, double *sums) {
+    UNROLL
+    for (int column = 0; column < FRAGMENTS; column++) {
+        UNROLL
+        for (int row = 0; row < column; row += 2)
+            multiply_fragments(sums + square_at(row, column), sums + square_at(row + 1, column), j[row],
+                               j[row + 1], j[column]);
+        if (column % 2 == 0)
+            multiply_fragment(sums + square_at(column, column), j[column], j[column]);
+        sums[GRADIENT_AT + column] += j[column] * r;
+    }
+    sums[COST_AT] += r * r;
+}
+
+typedef struct {
+    const input_element *columns[FRAGMENTS], *r;
+    int64_t row_step;
+} thread_source;
+
+INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
+    row_pack j[LOADS][FRAGMENTS], r[LOADS];
+    UNROLL
+    for (int load = 0; load < LOADS; load++) {
+        const int64_t row = first + load * LOAD_ROWS;
+        UNROLL
+        for (int column = 0; column < FRAGMENTS; column++)
+            j[load][column] = *(const row_pack *)(from->columns[column] + row * from->row_step);
+        r[load] = *(const row_pack *)(from->r + row);
+    }
+    UNROLL
+    for (int i = 0; i < LOADS * ROWS_PER_LOAD; i++) {
+        double wide[FRAGMENTS];
+        UNROLL
+        for (int column = 0; column < FRAGMENTS; column++)
+            wide[column] = WIDEN(INPUT)(j[i / ROWS_PER_LOAD][column].rows[i % ROWS_PER_LOAD]);
+        add_rows(wide, WIDEN(INPUT)(r[i / ROWS_PER_LOAD].rows[i % ROWS_PER_LOAD]), sums);
+    }
+}
+
+INLINE void add_last_rows(const thread_source *from, int64_t row, int64_t end, double *sums) {
+    double wide[FRAGMENTS];
+    UNROLL
+    for (int column = 0; column < FRAGMENTS; column++)
+        wide[column] = row < end ? load_input(from->columns[column] + row * from->row_step) : 0;
+    add_rows(wide, row < end ? load_input(from->r + row) : 0, sums);
+}
+
+/* Columns past the edge repeat the last one, and J stands in for absent residuals. Those sums are dropped. */
+INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t begin, int64_t end, double *sums) {
+    thread_source from;
+    UNROLL
+    for (int i = 0; i < FRAGMENTS; i++)
+        from.columns[i] = input_of(args->b, item) +
+                          least(i * FRAGMENT_LINES + fragment_line(), args->n - 1) * args->b.column_step;
+    from.r = extra_line(args) ? input_of(args->residuals, item) : input_of(args->b, item);
+    from.row_step = ROW_MAJOR ? args->b.row_step : 1;
+    const int warp = thread_in_group() / SUBGROUP_SIZE;
+    const int64_t whole_steps_end = end - (end - begin) % STEP_ROWS;
+    KEEP_ROLLED
+    for (int64_t row = begin + warp * STEP_ROWS; row < whole_steps_end; row += WARPS * STEP_ROWS)
+        add_step(&from, row + fragment_k() * ROWS_PER_LOAD, sums);
+    KEEP_ROLLED
+    for (int64_t row = whole_steps_end + warp * FRAGMENT_DEPTH; row < end; row += WARPS * FRAGMENT_DEPTH)
+        add_last_rows(&from, row + fragment_k(), end, sums);
+}
+
+/* The warps take turns, so the order of the additions is fixed. */
+INLINE void gather_warps(const double *sums, double (*gathered)[SUBGROUP_SIZE]) {
+    const int lane = thread_in_group() % SUBGROUP_SIZE;
+    KEEP_ROLLED
+    for (int warp = 0; warp < WARPS; warp++) {
+        if (warp == thread_in_group() / SUBGROUP_SIZE) {
+            UNROLL
+            for (int i = 0; i < SUMS_PER_THREAD; i++)
+                gathered[i][lane] = warp == 0 ? sums[i] : gathered[i][lane] + sums[i];
+        }
+        group_barrier();
+    }
+}
+
+INLINE double gathered_entry(const double (*gathered)[SUBGROUP_SIZE], int row, int column, int n) {
+    const int lane = row % FRAGMENT_LINES * FRAGMENT_DEPTH;
+    if (column < n)
+        return gathered[square_at(row / FRAGMENT_LINES, column / FRAGMENT_LINES) + column % 2]
+                       [lane + column % FRAGMENT_LINES / 2];
+    const int at = row < n ? GRADIENT_AT + row / FRAGMENT_LINES : COST_AT;
+    return (gathered[at][lane] + gathered[at][lane + 1]) + (gathered[at][lane + 2] + gathered[at][lane + 3]);
+}
+
+KERNEL(THREADS) void multiply(product_arguments args) {
+    LOCAL_ARRAY double gathered[SUMS_PER_THREAD][SUBGROUP_SIZE];
+    const unsigned item = (unsigned)group_index() / (unsigned)args.splits;
+    const int64_t begin = (group_index() - item * args.splits) * args.k_per_split;
+    double sums[SUMS_PER_THREAD] = {0};
+    add_stretch(&args, item, begin, least(begin + args.k_per_split, args.k), sums);
+    gather_warps(sums, gathered);
+    const int n = (int)args.n;
+    for (int entry = thread_in_group(); entry < (WIDTH + 1) * (n + 1); entry += THREADS) {
+        const int row = entry % (WIDTH + 1), column = entry / (WIDTH + 1);
+        if (row <= column)
+            store_gram_entry(&args, item, row, column, (sum)gathered_entry(gathered, row, column, n));
+    }
+}

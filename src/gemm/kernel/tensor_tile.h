@@ -1,0 +1,78 @@
+/* One warp computes a tile on fp64 tensor cores, a square of FRAGMENTS x FRAGMENTS at a time. It needs no local
+ * memory or barrier, and does no work on fragments outside the tile, so it suits small tiles of uneven sizes.
+ * It has LOADS fragments of each line in flight. */
+#include "gemm/kernel/tensor.h"
+#include "gemm/kernel/tile.h"
+
+#define SQUARE_SIDE (FRAGMENTS * FRAGMENT_LINES)
+
+typedef double square_sums[FRAGMENTS][FRAGMENTS][2];
+
+INLINE void load_fragments(const tile_input *input, int first_line, int64_t first_k, int depth,
+                           input_element (*fragments)[FRAGMENTS]) {
+    const int line = first_line + fragment_line();
+    const input_element *from =
+        input->first + line * input->line_step + (first_k + fragment_k()) * input->k_step;
+    UNROLL
+    for (int load = 0; load < LOADS; load++, from += FRAGMENT_DEPTH * input->k_step) {
+        UNROLL
+        for (int i = 0; i < FRAGMENTS; i++)
+            fragments[load][i] =
+                line + i * FRAGMENT_LINES < input->lines && load * FRAGMENT_DEPTH + fragment_k() < depth
+                    ? from[i * FRAGMENT_LINES * input->line_step]
+                    : 0;
+    }
+}
+
+INLINE void add_step(const tile *t, int row, int column, int64_t k, square_sums sums) {
+    const int depth = (int)least(t->depth - k, LOADS * FRAGMENT_DEPTH);
+    input_element a[LOADS][FRAGMENTS], b[LOADS][FRAGMENTS];
+    load_fragments(&t->a, row, k, depth, a);
+    load_fragments(&t->b, column, k, depth, b);
+    UNROLL
+    for (int j = 0; j < FRAGMENTS; j++) {
+        UNROLL
+        for (int i = 0; i < FRAGMENTS; i += 2) {
+            if (row + i * FRAGMENT_LINES >= t->a.lines || column + j * FRAGMENT_LINES >= t->b.lines)
+                continue;
+            UNROLL
+            for (int load = 0; load < LOADS; load++)
+                multiply_fragments(sums[j][i], sums[j][i + 1], WIDEN(INPUT)(a[load][i]),
+                                   WIDEN(INPUT)(a[load][i + 1]), WIDEN(INPUT)(b[load][j]));
+        }
+    }
+}
+
+/* Old values are all read in a first pass, since a store would make each later load wait. */
+INLINE void store_square(const tile *t, int first_row, int first_column, square_sums sums) {
+    UNROLL
+    for (int pass = 0; pass < 2; pass++) {
+        UNROLL
+        for (int entry = 0; entry < 2 * FRAGMENTS * FRAGMENTS; entry++) {
+            const int i = entry % FRAGMENTS, which = entry / FRAGMENTS % 2, j = entry / FRAGMENTS / 2;
+            const int row = first_row + i * FRAGMENT_LINES + fragment_line();
+            const int column = first_column + j * FRAGMENT_LINES + fragment_column(which);
+            output_element *to = t->c + column * t->ldc + row;
+            const bool inside = row < t->a.lines && column < t->b.lines;
+            if (pass == 0)
+                sums[j][i][which] = blend(t->alpha, (sum)sums[j][i][which], inside ? t->beta : 0, to);
+            else if (inside)
+                *to = NARROW(OUTPUT)((sum)sums[j][i][which]);
+        }
+    }
+}
+
+KERNEL(THREADS) void multiply(product_arguments args) {
+    const tile t = find_tile(&args);
+    KEEP_ROLLED
+    for (int column = 0; column < t.b.lines; column += SQUARE_SIDE) {
+        KEEP_ROLLED
+        for (int row = 0; row < t.a.lines; row += SQUARE_SIDE) {
+            square_sums sums = {0};
+            KEEP_ROLLED
+            for (int64_t k = 0; k < t.depth; k += LOADS * FRAGMENT_DEPTH)
+                add_step(&t, row, column, k, sums);
+            store_square(&t, row, column, sums);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+/* Takes a product to the device that is to compute it. */
+#ifndef OPTGPU_GEMM_RUN_H
+#define OPTGPU_GEMM_RUN_H
+
+#include "gemm/product.h"
+#include "gpu/session.h"
+
+/* Checks a column-major product, finds its arrays and computes it. */
+optgpu_status optgpu_run_product(optgpu_context *ctx, product *p);
+
+/* The multiplications that a GPU would do faster even if they were on host arrays. */
+double optgpu_gain_from_gpu(const product *p);
+
+/* The GPU, or NULL for the CPU, in which case earlier work on the stream has finished. `gain` is the sum of
+ * optgpu_gain_from_gpu over the work. */
+optgpu_status optgpu_choose_multiplier(optgpu_context *ctx, optgpu_type input, bool has_device_array,
+                                       double gain, gpu_session **gpu);
+
+/* Computes a checked and located product on the CPU, on copies of its device arrays. */
+optgpu_status optgpu_run_on_cpu(optgpu_context *ctx, const product *p);
+
+#endif
