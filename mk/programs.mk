@@ -6,7 +6,8 @@ EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
-TEST_SOURCES := $(filter-out tests/fake-cuda/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
+NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
+TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(BACKEND_FLAGS)
 
@@ -36,10 +37,13 @@ $(BENCHMARKS): $(BUILD)/bench/spot_work.o
 $(BUILD)/bench/gpu_spots $(BUILD)/bench/gpu_counts: $(BUILD)/bench/gpufit_peer.o
 $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit
-$(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS)
+$(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
 $(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
 
 $(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o
 	@$(CC) -shared -Wl,-soname,libcuda.so.1 $(CFLAGS) $(LDFLAGS) $< -o $@
+
+$(NETLIB_SHIM): $(BUILD)/tests/netlib/shim.o $(LIBRARY)
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
