@@ -88,7 +88,7 @@ TEST(with_alpha_zero_the_inputs_may_be_nan_or_null) {
     for (int choice = 0; choice < 6; choice++) {
         FOR_EACH_SMALL_CALL (call, SYRK, &seed) {
             call.alpha = 0;
-            call.beta = choice / 2;
+            call.beta = choice % 3;
             call.a.absent = call.b.absent = choice % 2;
             check_call(call);
         }
