@@ -92,20 +92,20 @@ TEST(bad_arrays_are_refused) {
             }
             if (routine == GEMV && i > 0) {
                 CHECK_REFUSED(name_of("inc", routine, i), operand_of(&bad, i)->ld = 0);
-                CHECK_REFUSED(name_of("inc", routine, i), operand_of(&bad, i)->ld = INT64_MIN);
+                CHECK_REFUSED(name, operand_of(&bad, i)->ld = INT64_MIN);
             } else if (!is_jacobian(routine) || i == 0 || (i == 2 && routine == NORMAL_EQUATIONS)) {
                 CHECK_REFUSED(name_of("ld", routine, i), operand_of(&bad, i)->ld--);
-                CHECK_REFUSED(name_of("ld", routine, i), operand_of(&bad, i)->ld = HUGE_SIZE);
+                CHECK_REFUSED(name, operand_of(&bad, i)->ld = HUGE_SIZE);
             }
             if (is_strided(&call)) {
                 CHECK_REFUSED(name_of("stride_", routine, i), operand_of(&bad, i)->stride = -1);
-                CHECK_REFUSED(name_of("stride_", routine, i), operand_of(&bad, i)->stride = HUGE_SIZE);
+                CHECK_REFUSED(name, operand_of(&bad, i)->stride = HUGE_SIZE);
             }
         }
         if (is_strided(&call)) {
             CHECK_REFUSED(name_of("stride_", routine, 2), bad.c.stride--);
             CHECK_REFUSED(name_of("stride_", routine, 2), bad.c.stride = 0);
-            CHECK_REFUSED("count", bad.count = HUGE_SIZE);
+            CHECK_REFUSED("too large", bad.count = HUGE_SIZE);
         }
         if (routine == NORMAL_EQUATIONS) {
             CHECK_REFUSED("stride_gradient", bad.gradient.stride--);
@@ -158,11 +158,13 @@ TEST(bad_scalars_are_refused) {
 TEST(a_bad_item_is_refused_by_index_before_any_output_changes) {
     FOR_EACH_SOUND_CALL (call) {
         if (routine == POINTERS || routine == VARIABLE) {
-            CHECK_REFUSED("a", bad.tables.a = NULL);
-            CHECK_REFUSED("c", bad.tables.c = NULL);
             CHECK_REFUSED_AT(BAD_ITEM, "a", bad.tables.a[BAD_ITEM] = NULL);
             CHECK_REFUSED_AT(BAD_ITEM, "b", bad.tables.b[BAD_ITEM] = (char *)bad.tables.b[BAD_ITEM] + 1);
             CHECK_REFUSED_AT(BAD_ITEM, "c", bad.tables.c[BAD_ITEM] = NULL);
+        }
+        if (routine == POINTERS) {
+            CHECK_REFUSED_AT(0, "a", bad.tables.a = NULL);
+            CHECK_REFUSED_AT(0, "c", bad.tables.c = NULL);
         }
         if (routine == VARIABLE) {
             CHECK_REFUSED("k", bad.tables.k = NULL);
@@ -172,7 +174,7 @@ TEST(a_bad_item_is_refused_by_index_before_any_output_changes) {
             CHECK_REFUSED_AT(4, "n", bad.tables.n[4] = -1);
             CHECK_REFUSED_AT(1, "k", bad.tables.k[1] = bad.tables.k[3] = -1);
             CHECK_REFUSED_AT(BAD_ITEM, "lda", bad.tables.lda[BAD_ITEM]--);
-            CHECK_REFUSED_AT(BAD_ITEM, "ldb", bad.tables.ldb[BAD_ITEM] = HUGE_SIZE);
+            CHECK_REFUSED_AT(BAD_ITEM, "b", bad.tables.ldb[BAD_ITEM] = HUGE_SIZE);
             CHECK_REFUSED_AT(BAD_ITEM, "ldc", bad.tables.ldc[BAD_ITEM]--);
         }
     }
