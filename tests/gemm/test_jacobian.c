@@ -22,10 +22,8 @@ static void check_normal_equations(type_pair types, int64_t m, int64_t n, int64_
     blas_call call = drawn_call(NORMAL_EQUATIONS, types, m, n, 0, count, seed);
     check_call(call);
     call.layout = call.layout == OPTGPU_ROW_MAJOR ? OPTGPU_COL_MAJOR : OPTGPU_ROW_MAJOR;
-    call.spacing = call.seed % 2 ? PACKED : PADDED;
-    call.on_device = EVERY_ARRAY;
     call.beta = 0;
-    check_call(call);
+    check_call(all_on_device(call, call.seed % 2 ? PACKED : PADDED));
 }
 
 static void check_every_width(optgpu_type type) {

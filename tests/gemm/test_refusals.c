@@ -95,7 +95,7 @@ TEST(bad_arrays_are_refused) {
                 CHECK_REFUSED(name, operand_of(&bad, i)->ld = INT64_MIN);
             } else if (!is_jacobian(routine) || i == 0 || (i == 2 && routine == NORMAL_EQUATIONS)) {
                 CHECK_REFUSED(name_of("ld", routine, i), operand_of(&bad, i)->ld--);
-                CHECK_REFUSED(name, operand_of(&bad, i)->ld = HUGE_SIZE);
+                CHECK_REFUSED_AT(routine == POINTERS ? 0 : -1, name, operand_of(&bad, i)->ld = HUGE_SIZE);
             }
             if (is_strided(&call)) {
                 CHECK_REFUSED(name_of("stride_", routine, i), operand_of(&bad, i)->stride = -1);

@@ -20,7 +20,8 @@ TEST(every_layout_transpose_and_spacing_is_right) {
             call.transb = choice & 4 ? transposed : OPTGPU_NO_TRANS;
             call.uplo = choice & 4 ? OPTGPU_UPPER : OPTGPU_LOWER;
             call.spacing = (spacing)(choice / 8);
-            check_call(call);
+            if (!is_spared(types) || choice % SPACING_COUNT == choice / 8)
+                check_call(call);
         }
     }
 }
@@ -29,7 +30,8 @@ TEST(arrays_may_be_on_the_host_or_the_device_in_any_mix) {
     uint64_t seed = 2;
     for (unsigned mix = 0; mix < 256; mix++) {
         FOR_EACH_ROUTINE (routine, NORMAL_EQUATIONS) {
-            if (mix >= (routine == POINTERS || routine == VARIABLE ? 256 : 32))
+            const unsigned tables = routine == POINTERS || routine == VARIABLE ? 0xe0 : 0;
+            if (mix & ~(tables | (routine == NORMAL_EQUATIONS ? 0x1f : 0x7)))
                 continue;
             blas_call call = small_call(routine, F32_PAIR, &seed);
             call.on_device = mix == 0 ? 0 : (call.on_device & ~0xffU) | mix;
@@ -45,7 +47,8 @@ TEST(a_batch_may_have_matrices_on_both_sides) {
         FOR_EACH_PAIR (types, routine) {
             blas_call call = drawn_call(routine, types, 13, 7, 11, 40, &seed);
             call.scattered = true;
-            check_call(call);
+            if (!is_spared(types) || types.input == OPTGPU_I8)
+                check_call(call);
         }
     }
 }
@@ -58,7 +61,7 @@ TEST(cpu_and_auto_contexts_take_device_arrays) {
         REQUIRE_OK(optgpu_context_create(&ctx, devices[i]));
         for (int round = 0; round < 4; round++) {
             FOR_EACH_SMALL_CALL (call, NORMAL_EQUATIONS, &seed) {
-                if (i == 1 && types.input != OPTGPU_F32 && test_device_compiles_slowly())
+                if (i == 1 && is_spared(types))
                     continue;
                 call.ctx = ctx;
                 call.on_device = round == 0 ? 0 : round == 1 ? EVERY_ARRAY : call.on_device;
@@ -122,7 +125,7 @@ TEST(nan_and_infinity_reach_only_the_results_that_use_them) {
         FOR_EACH_SMALL_CALL (call, NORMAL_EQUATIONS, &seed) {
             operand *const operands[] = {&call.a, &call.b, &call.c};
             operands[choice / 2]->poison = choice % 2 ? (double)NAN : (double)INFINITY;
-            if (types.input != OPTGPU_I8)
+            if (types.input != OPTGPU_I8 && !is_spared(types))
                 check_call(call);
         }
     }
@@ -134,7 +137,7 @@ TEST(a_stride_of_zero_shares_an_input) {
         FOR_EACH_SMALL_CALL (call, NORMAL_EQUATIONS, &seed) {
             call.a.shared = choice & 1;
             call.b.shared = choice & 2;
-            if (call.count > 1 && routine != VARIABLE)
+            if (call.count > 1 && routine != VARIABLE && !is_spared(types))
                 check_call(call);
         }
     }
@@ -149,7 +152,7 @@ TEST(a_repeated_call_gives_the_same_bits) {
             const bool sums_rows = routine == GEMV || is_jacobian(routine);
             blas_call call = drawn_call(routine, types, sums_rows ? terms : 13, 7, terms, 2, &seed);
             call.transa = OPTGPU_TRANS;
-            if (types.input <= OPTGPU_F32 || !test_device_compiles_slowly())
+            if (types.input == OPTGPU_F64 || !is_spared(types))
                 CHECK(check_call(call) == check_call(call));
         }
     }

@@ -1,7 +1,7 @@
 /* Sizes that reach each kernel of GEMM, gemv and syrk. */
 #include "support/blas_call.h"
 
-/* Once as drawn, and once as the fast paths like it. */
+/* As drawn; then on a GPU as the fast paths like it, and like that but for the alignment. */
 static void check_shape(blas_routine routine, int64_t m, int64_t n, int64_t k, int64_t count) {
     uint64_t seed = (uint64_t)(((m * 1009 + n) * 1009 + k) * 1009 + count) + routine;
     FOR_EACH_PAIR (types, routine) {
@@ -9,11 +9,10 @@ static void check_shape(blas_routine routine, int64_t m, int64_t n, int64_t k, i
             continue;
         blas_call call = drawn_call(routine, types, m, n, k, count, &seed);
         check_call(call);
-        call.spacing = PACKED;
-        call.on_device = EVERY_ARRAY;
-        call.scattered = false;
-        if (test_device_is_gpu())
-            check_call(call);
+        if (test_device_is_gpu()) {
+            check_call(all_on_device(call, PACKED));
+            check_call(all_on_device(call, SHIFTED));
+        }
     }
 }
 
@@ -48,6 +47,7 @@ TEST(products_with_very_long_sums_are_right) {
     check_shape(GEMM, 16, 16, 16384, 1);
     check_shape(STRIDED, 3, 4, 20001, 2);
     check_shape(POINTERS, 4, 3, 10001, 2);
+    check_shape(VARIABLE, 4, 3, 5003, 5);
 }
 
 static void check_small_batch(blas_routine routine, type_pair types, int64_t m, int64_t n, int64_t k,
@@ -81,9 +81,9 @@ TEST(large_batches_of_small_products_are_right_in_every_shape) {
                                     2048 + i, &seed);
         if (!test_device_compiles_slowly())
             check_call(call);
-        call.spacing = PACKED;
-        call.on_device = EVERY_ARRAY;
-        check_call(call);
+        check_call(all_on_device(call, PACKED));
+        if (!test_device_compiles_slowly())
+            check_call(all_on_device(call, SHIFTED));
     }
 }
 
@@ -105,8 +105,10 @@ TEST(batches_may_have_more_than_65535_items) {
             turn++;
         }
     }
-    if (test_device_is_cuda())
-        check_shape(STRIDED, 1, 2, 40, 66000);
+    if (test_device_is_cuda()) {
+        check_shape(STRIDED, 2, 2, 40, 66000);
+        check_shape(VARIABLE, 3, 3, 3, 70001);
+    }
 }
 
 TEST(a_variable_batch_mixes_empty_small_and_large_items) {
@@ -115,7 +117,7 @@ TEST(a_variable_batch_mixes_empty_small_and_large_items) {
         if (is_spared(types))
             continue;
         check_call(drawn_call(VARIABLE, types, 3, 3, 3, 200, &seed));
-        check_call(drawn_call(VARIABLE, types, 40, 40, 40, 50, &seed));
+        check_call(all_on_device(drawn_call(VARIABLE, types, 40, 40, 40, 50, &seed), RAGGED));
         blas_call call = drawn_call(VARIABLE, types, 150, 150, 150, test_device_is_cuda() ? 200 : 12, &seed);
         call.largest_side = test_device_is_cuda() || types.input == OPTGPU_F32 ? 421 : 0;
         check_call(call);
@@ -171,6 +173,7 @@ TEST(large_host_operands_are_right) {
                  {GRADIENT, 40000, 7, 0, 1},
                  {NORMAL_EQUATIONS, 40000, 7, 0, 1},
                  {NORMAL_EQUATIONS, 150, 203, 0, 1},
+                 {NORMAL_EQUATIONS, 900, 65, 0, 1},
                  {NORMAL_EQUATIONS, 13, 7, 0, 900}};
     uint64_t seed = 7;
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
@@ -189,10 +192,7 @@ TEST(fp32_sums_keep_all_their_bits) {
     const int64_t side = test_device_is_cuda() ? 512 : 72;
     uint64_t seed = 8;
     FOR_EACH_ROUTINE (routine, NORMAL_EQUATIONS) {
-        blas_call call = drawn_call(routine, F32_PAIR, routine <= VARIABLE ? side : 64, side, 64, 3, &seed);
-        call.spacing = PACKED;
-        call.on_device = EVERY_ARRAY;
-        call.scattered = false;
-        check_call(call);
+        const int64_t m = routine <= VARIABLE ? side : 64;
+        check_call(all_on_device(drawn_call(routine, F32_PAIR, m, side, 64, 3, &seed), PACKED));
     }
 }

@@ -53,6 +53,13 @@ bool next_pair(blas_routine routine, type_pair *pair);
 blas_call drawn_call(blas_routine routine, type_pair types, int64_t m, int64_t n, int64_t k, int64_t count,
                      uint64_t *seed);
 
+static inline blas_call all_on_device(blas_call call, spacing spaced) {
+    call.spacing = spaced;
+    call.on_device = EVERY_ARRAY;
+    call.scattered = false;
+    return call;
+}
+
 void call_prepare(blas_call *call);
 optgpu_status call_submit(const blas_call *call);
 
