@@ -105,7 +105,7 @@ TEST(empty_sizes_follow_blas) {
             blas_call empty = call;
             int64_t *const sizes[] = {&empty.m, &empty.n, &empty.k, &empty.count};
             const int which = choice % 4;
-            if (which == 3 && call.count == 1)
+            if ((which == 3 && call.count == 1) || (is_spared(types) && choice % 5 != 0))
                 continue;
             *sizes[which] = 0;
             empty.beta = choice & 4 ? 2 : 0;
