@@ -22,4 +22,8 @@ void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu
 /* Queues it on the session's stream. `launch.kernel` is ignored. */
 optgpu_status optgpu_builtin_launch(gpu_session *session, const builtin_kernel *kernel, kernel_launch launch);
 
+/* The same on another stream, such as that of a pipeline's chunk. */
+optgpu_status optgpu_builtin_launch_on(gpu_session *session, void *stream, const builtin_kernel *kernel,
+                                       kernel_launch launch);
+
 #endif
