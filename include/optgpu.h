@@ -4,6 +4,7 @@
 
 #define OPTGPU_VERSION "0.1.0"
 
+#include "optgpu/amp.h"
 #include "optgpu/blas.h"
 #include "optgpu/context.h"
 #include "optgpu/device.h"

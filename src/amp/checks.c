@@ -1,0 +1,30 @@
+#include "amp/checks.h"
+
+#include "core/error.h"
+#include "gpu/context.h"
+
+optgpu_status optgpu_amp_check_array(optgpu_context *ctx, argument_names names, optgpu_type type, int64_t n,
+                                     const void *base, sweep_array *array) {
+    REQUIRE_POINTER(ctx);
+    if ((unsigned)type > OPTGPU_BF16)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %s, but must be OPTGPU_F64, _F32, _F16 or _BF16",
+                    names.type, type_name(type));
+    if (n < 0 || n > INT64_MAX / (2 * type_bytes(type)))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %" PRId64 ", %s", names.size, n,
+                    n < 0 ? "but must not be negative" : "which is more than any memory holds");
+    *array = (sweep_array){.type = type};
+    if (n == 0)
+        return OPTGPU_OK;
+    if (!base)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is NULL", names.array);
+    if ((uintptr_t)base % (uintptr_t)type_bytes(type) != 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is not aligned for elements of %s", names.array,
+                    type_name(type));
+    array->base = (char *)base;
+    return optgpu_context_locate(ctx, names.array, base, &array->on_device);
+}
+
+optgpu_status optgpu_amp_check_result(optgpu_context *ctx, const char *name, const void *result) {
+    bool on_device = false;
+    return optgpu_context_locate(ctx, name, result, &on_device);
+}

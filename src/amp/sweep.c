@@ -1,0 +1,20 @@
+#include "amp/sweep.h"
+
+#include "amp/cpu.h"
+#include "amp/gpu.h"
+#include "core/error.h"
+#include "gpu/context.h"
+
+optgpu_status optgpu_amp_sweep(optgpu_context *ctx, const amp_sweep *sweep, amp_findings *found) {
+    if (sweep->n == 0)
+        return OPTGPU_OK;
+    /* The check reads only bits, so it needs no fp64. */
+    const optgpu_type arithmetic = sweep->goal == FIND_OVERFLOW ? OPTGPU_F32 : real_type(sweep);
+    gpu_session *gpu = optgpu_context_choose(ctx, sweep->x.on_device || sweep->y.on_device, arithmetic);
+    if (!gpu)
+        return optgpu_amp_sweep_on_cpu(ctx, sweep, found);
+    if (!session_computes_in(gpu, arithmetic))
+        return FAIL(OPTGPU_UNSUPPORTED, "%s has no fp64; use OPTGPU_F32, or the device \"auto\" or \"cpu\"",
+                    gpu->description.name);
+    return optgpu_amp_sweep_on_gpu(gpu, sweep, found);
+}
