@@ -1,7 +1,7 @@
 # Examples, benchmarks and tests. Only the tests see more than the public headers.
 
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist)
-BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features cpu_spots)
+BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
@@ -23,6 +23,7 @@ bench: $(BENCHMARKS)
 	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
 	@$(BUILD)/bench/gpu_counts '$(GPUFIT_F32)'
 	@$(BUILD)/bench/gpu_features
+	@$(BUILD)/bench/gpu_amp
 
 test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
 	@$(TEST_RUNNER) $(SUITE)
