@@ -133,7 +133,7 @@ static optgpu_status launch_and_collect(const gpu_sweep *work, void *findings, i
     TRY(optgpu_session_reserve_slot(gpu, gpu->slots, bytes));
     TRY(launch_whole(work, findings));
     TRY(gpu->backend->copy(gpu->device, gpu->stream, gpu->slots->pinned, findings, bytes));
-    TRY(gpu->backend->synchronize(gpu->device, gpu->stream));
+    TRY(optgpu_session_wait(gpu));
     add_findings(work, work->sweep->n, gpu->slots->pinned);
     return OPTGPU_OK;
 }
@@ -185,6 +185,6 @@ optgpu_status optgpu_amp_sweep_on_gpu(gpu_session *gpu, const amp_sweep *sweep, 
                        .launch = launch_chunk,
                        .collect = collect_chunk};
     optgpu_pipeline_plan(&chunks);
-    TRY(gpu->backend->synchronize(gpu->device, gpu->stream));
+    TRY(optgpu_session_wait(gpu));
     return optgpu_pipeline_run(&chunks);
 }

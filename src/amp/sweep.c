@@ -13,8 +13,6 @@ optgpu_status optgpu_amp_sweep(optgpu_context *ctx, const amp_sweep *sweep, amp_
     gpu_session *gpu = optgpu_context_choose(ctx, sweep->x.on_device || sweep->y.on_device, arithmetic);
     if (!gpu)
         return optgpu_amp_sweep_on_cpu(ctx, sweep, found);
-    if (!session_computes_in(gpu, arithmetic))
-        return FAIL(OPTGPU_UNSUPPORTED, "%s has no fp64; use OPTGPU_F32, or the device \"auto\" or \"cpu\"",
-                    gpu->description.name);
+    TRY(optgpu_session_check_type(gpu, arithmetic));
     return optgpu_amp_sweep_on_gpu(gpu, sweep, found);
 }
