@@ -11,10 +11,12 @@ LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% tests/fake-cuda/%)
             $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
+BASE_FLAGS += $(if $(filter no,$(AVX512)),-DWITHOUT_AVX512)
 SOURCE_FLAGS := $(BASE_FLAGS) -Isrc $(BACKEND_FLAGS)
 
 # A *.variant.c file is compiled for each precision and for each instruction set of src/core/isa.h.
-ISAS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)
+# AVX512=no leaves that one out.
+ISAS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 $(if $(filter no,$(AVX512)),,avx512))
 ISA_FLAGS_avx2 := -mavx2 -mfma
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512
 # These let loops with comparisons and maths calls be vectorised. NaN and infinity keep their meaning.
@@ -30,7 +32,7 @@ OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 # Rewritten only when the configuration changes, so that such a change rebuilds everything.
 CONFIGURATION := $(BUILD)/configuration
 .PHONY: always
-SETTINGS := $(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO)
+SETTINGS := $(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO) $(ISAS)
 $(CONFIGURATION): always
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@

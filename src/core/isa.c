@@ -5,9 +5,11 @@
 
 static cpu_isa widest_supported(void) {
 #ifdef __x86_64__
+#ifndef WITHOUT_AVX512
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         return CPU_ISA_avx512;
+#endif
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return CPU_ISA_avx2;
 #endif

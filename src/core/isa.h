@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(WITHOUT_AVX512)
+#define CPU_ISAS(X) X(baseline) X(avx2)
+#elif defined(__x86_64__)
 #define CPU_ISAS(X) X(baseline) X(avx2) X(avx512)
 #else
 #define CPU_ISAS(X) X(baseline)
