@@ -1,11 +1,12 @@
-/* Launches the fit kernel in each kind of shape, and ignores the results. Usage: launch_shapes f32|f64 */
+/* Launches the fit kernel in each kind of shape, and ignores the results. Usage: launch_shapes f32|f64|wide */
 #include "check.h"
+#include "core/sizes.h"
 #include "support/every_function.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-enum { POINTS = 64, STAGED_FITS = 4096, MOST_PARAMETERS = 64, SHAPES = 4 };
+enum { POINTS = 64, STAGED_FITS = 4096, MOST_PARAMETERS = 64 };
 
 typedef struct {
     const char *formula; /* in a, b and x */
@@ -60,23 +61,29 @@ static void launch(optgpu_context *ctx, optgpu_type type, const shape *wanted) {
 
 int main(int argc, char **argv) {
     static const char decay[] = "a*exp(-b*x)";
-    /* Each takes the driver from 5 to 40 seconds, so the precisions share them out. */
-    static const shape shapes[][SHAPES] = {
-        [OPTGPU_F32] = {{decay, 1, STAGED_FITS, 1, .weighted = false},
-                        {decay, 0, STAGED_FITS, 64, .weighted = false},
-                        {decay, MOST_PARAMETERS - 2, 10, 32, .weighted = false},
-                        {"a*t[x]+b", 0, STAGED_FITS, 4, .loss = OPTGPU_LOSS_POISSON}},
-        [OPTGPU_F64] = {{decay, 0, STAGED_FITS, 4, .weighted = true},
-                        {decay, 0, 2, 256, .weighted = true},
-                        {EVERY_FUNCTION, 0, 10, 1, .weighted = false},
-                        {"a*t[x]+b", 0, 10, 8, .loss = OPTGPU_LOSS_CAUCHY}}};
-    const optgpu_type type = argc > 1 && strcmp(argv[1], "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32;
+    /* Each takes the driver seconds, so the precisions share them out. */
+    static const struct {
+        const char *set;
+        shape shape;
+    } shapes[] = {{"f32", {decay, 1, STAGED_FITS, 1, .weighted = false}},
+                  {"f32", {decay, 0, STAGED_FITS, 64, .weighted = false}},
+                  {"f32", {"a*t[x]+b", 0, STAGED_FITS, 4, .loss = OPTGPU_LOSS_POISSON}},
+                  {"wide", {decay, MOST_PARAMETERS - 2, 10, 32, .weighted = false}},
+                  {"f64", {decay, 0, STAGED_FITS, 4, .weighted = true}},
+                  {"f64", {decay, 0, 2, 256, .weighted = true}},
+                  {"f64", {EVERY_FUNCTION, 0, 10, 1, .weighted = false}},
+                  {"f64", {"a*t[x]+b", 0, 10, 8, .loss = OPTGPU_LOSS_CAUCHY}}};
+    const char *set = argc > 1 ? argv[1] : "f32";
     optgpu_context *ctx = NULL;
     check(optgpu_context_create(&ctx, "level-zero"));
-    size_t launched = 0;
-    while (launched < SHAPES)
-        launch(ctx, type, &shapes[type][launched++]);
-    printf("%zu shapes launched\n", launched);
+    int launched = 0;
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        if (strcmp(shapes[i].set, set) == 0) {
+            launch(ctx, strcmp(set, "f64") == 0 ? OPTGPU_F64 : OPTGPU_F32, &shapes[i].shape);
+            launched++;
+        }
+    }
+    printf("%d shapes launched\n", launched);
     optgpu_context_destroy(ctx);
     return 0;
 }

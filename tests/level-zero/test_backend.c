@@ -122,7 +122,13 @@ TEST(intels_driver_accepts_the_kernels_for_dg2) {
         SKIP(NEEDS_TEST_DRIVER);
     CHECK_CONTAINS(dry_run("dg2", DEVICES, NULL, 0), "subgroups of 8, fp16 yes, fp64 no");
     CHECK_CONTAINS(dry_run("dg2", FIRST_FIT, NULL, 1), "has no fp64");
-    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "4 shapes launched");
+    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "f32", 0), "3 shapes launched");
+}
+
+TEST(intels_driver_accepts_the_most_parameters) {
+    if (!is_on_test_driver())
+        SKIP(NEEDS_TEST_DRIVER);
+    CHECK_CONTAINS(dry_run("dg2", "tests/level-zero/launch_shapes", "wide", 0), "1 shapes launched");
 }
 
 TEST(intels_driver_accepts_the_kernels_for_pvc) {
