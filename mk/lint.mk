@@ -12,6 +12,11 @@ format:
 check-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
+# The analyzer's budget for one function. Nested loops exhaust any budget, so it sets lint's time.
+# clang's default is 225000.
+ANALYZER_NODES ?= 75000
+
 tidy/%: always
 	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(TOOL_INCLUDES) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    $(if $(filter %.variant.c,$*),-DREAL_BITS=32 -DVARIANT_ISA=baseline)
