@@ -16,7 +16,7 @@ optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *d
 #else
 
 #define optgpu_cublas_is_available(gpu) ((void)(gpu), false)
-#define optgpu_cublas_multiply(gpu, p, done) ((void)(gpu), (void)(p), (void)(done), OPTGPU_OK)
+#define optgpu_cublas_multiply(gpu, p, done) ((void)(gpu), (void)(p), (void)(done), (optgpu_status)OPTGPU_OK)
 
 #endif
 

@@ -8,6 +8,7 @@ static void start_launch(matrix_launch *launch, const char *file, const product 
                          int threads) {
     launch->kernel = (builtin_kernel){.file = file, .entry = "multiply"};
     launch->threads = threads;
+ launch->resident_groups = 1;
     launch->args = (product_arguments){.m = p->m,
                                        .n = p->n,
                                        .k = p->k,
@@ -41,6 +42,7 @@ void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit) {
 
 optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type output, int64_t groups) {
     optgpu_builtin_define_type(&launch->kernel, "OUTPUT", output);
+optgpu_builtin_define(&launch->kernel, "RESIDENT_GROUPS", launch->resident_groups);
     return optgpu_builtin_launch(gpu, &launch->kernel,
                                  (kernel_launch){.groups = groups,
                                                  .threads = launch->threads,

@@ -14,6 +14,7 @@ typedef struct {
     builtin_kernel kernel;
     product_arguments args;
     int threads;
+    int64_t resident_groups; /* that a compute unit should have registers for */
 } matrix_launch;
 
 /* `file` is under src/. The product starts out in one stretch of k. */

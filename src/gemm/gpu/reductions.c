@@ -23,6 +23,7 @@ optgpu_status optgpu_queue_vector(gpu_session *gpu, const product *p) {
     const int64_t wanted_teams = TUNE("VG", 24) * gpu->description.compute_units * teams_per_group;
     launch.args.column_lanes = column_lanes;
     launch.args.k_lanes = k_lanes;
+launch.resident_groups = TUNE("VR", 3);
     optgpu_split_k(&launch, smaller(wanted_teams / teams, p->k / (FEWEST_STEPS * k_lanes)), 4 * k_lanes);
     return launch_stretches(gpu, &launch, p, divide_up(teams * launch.args.splits, teams_per_group));
 }
@@ -39,7 +40,8 @@ static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, con
                              is_aligned_for_packs(p, OPERAND_B) && TUNE("GP", 1);
     const int64_t load_bytes = loads_packs ? PACK_BYTES : larger(type_bytes(p->input), 4);
     optgpu_start_launch(launch, "gemm/kernel/tensor_gram.h", p, (int)(warps * gpu->description.subgroup_size));
-    optgpu_builtin_define(&launch->kernel, "FRAGMENTS", fragments);
+    launch->resident_groups = TUNE("GR", fragments <= 2 ? 16 : fragments <= 4 ? 12 : 8) / warps;optgpu_builtin_define(&launch->kernel, "FENCE", TUNE("GF", 0));
+optgpu_builtin_define(&launch->kernel, "FRAGMENTS", fragments);
     optgpu_builtin_define(&launch->kernel, "ROW_MAJOR", !p->transposes_a);
     optgpu_builtin_define(&launch->kernel, "ROWS_PER_LOAD",
                           loads_packs ? PACK_BYTES / type_bytes(p->input) : 1);

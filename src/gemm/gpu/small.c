@@ -41,7 +41,8 @@ optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p) {
     const int64_t items = clamped(room / item_bytes(p), 1, threads / team);
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/small.h", p, (int)threads);
-    const struct {
+    launch.resident_groups = TUNE("SG", p->input == OPTGPU_F64 ? 512 : 768) / threads;
+const struct {
         const char *name;
         int64_t value;
     } definitions[] = {{"M", p->m},

@@ -31,7 +31,7 @@ INLINE void store_gram_entry(const product_arguments *args, int64_t item, int ro
     if (row > column || column >= width)
         return;
     if (args->partials)
-        GLOBAL_POINTER(sum, args->partials)[(group_index() * width + column) * width + row] = total;
+        PLAIN_POINTER(sum, args->partials)[(group_index() * width + column) * width + row] = total;
     else
         store_entry(args, item, row, column, total);
 }

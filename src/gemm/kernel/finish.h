@@ -5,7 +5,7 @@
 enum { LOADS_IN_FLIGHT = 8 };
 
 INLINE sum sum_partials(const product_arguments *args, int64_t first, int64_t entries, int lane) {
-    GLOBAL const sum *partials = GLOBAL_POINTER(const sum, args->partials);
+    GLOBAL const sum *partials = PLAIN_POINTER(const sum, args->partials);
     sum total = 0;
     for (int64_t split = lane; split < args->splits; split += LOADS_IN_FLIGHT * args->k_lanes) {
         UNROLL_ON_GPU
@@ -17,7 +17,7 @@ INLINE sum sum_partials(const product_arguments *args, int64_t first, int64_t en
     return total;
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY sum shared[THREADS];
     const int thread = thread_in_group(), in_group = THREADS / (int)args.k_lanes;
     const int64_t rows = args.m + extra_line(&args), entries = rows * (args.n + extra_line(&args));

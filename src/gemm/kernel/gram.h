@@ -58,7 +58,7 @@ INLINE void add_block(LOCAL const sum *block, int row, int column, int begin, in
         totals[i] += sums[i];
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY sum block[ROOM];
     const int64_t item = group_index() / args.splits, begin = group_index() % args.splits * args.k_per_split;
     const int64_t end = least(begin + args.k_per_split, args.k);

@@ -39,8 +39,7 @@ INLINE void fetch_items(matrix_view view, int64_t ld, bool packed, unsigned rows
     for (int turn = 0; turn < (int)TURNS(rows * columns); turn++) {
         const unsigned at = turn_element(turn);
         fetched[turn] = at < items * rows * columns
-                            ? load_input(GLOBAL_POINTER(
-                                  const input_element,
+                            ? load_input(PLAIN_POINTER(const input_element,
                                   element_address(view, ld, packed, rows, columns, at, sizeof(input_element))))
                             : 0;
     }
@@ -79,7 +78,7 @@ INLINE void multiply_item(LOCAL const sum *a, LOCAL const sum *b, sum *totals) {
 }
 
 INLINE GLOBAL output_element *result_of_turn(const product_arguments *args, int turn) {
-    return GLOBAL_POINTER(output_element, element_address(args->c, args->c.column_step, C_PACKED, M, N,
+    return PLAIN_POINTER(output_element, element_address(args->c, args->c.column_step, C_PACKED, M, N,
                                                           turn_element(turn), sizeof(output_element)));
 }
 
@@ -97,7 +96,7 @@ INLINE void store_items(const product_arguments *args, unsigned items, LOCAL con
             *result_of_turn(args, turn) = NARROW(OUTPUT)(results[turn]);
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY sum shared[LOCAL_SUMS];
     const unsigned items = (unsigned)least(ITEMS, args.count - group_index() * ITEMS);
     sum a[TURNS(M * K)], b[TURNS(K * N)], totals[ROWS_EACH * COLUMNS_EACH] = {0};

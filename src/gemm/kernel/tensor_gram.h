@@ -16,10 +16,18 @@
 #define STEP_ROWS (LOADS * LOAD_ROWS)
 #define SUMS_PER_THREAD (FRAGMENTS * (FRAGMENTS + 2) + 1)
 
-typedef struct __align__(ROWS_PER_LOAD * sizeof(input_element)) {
+typedef union {
     input_element rows[ROWS_PER_LOAD];
+#if ROWS_PER_LOAD > 1
+    int4 whole;
+#else
+    input_element whole;
+#endif
+} row_pack;
+
+INLINE void load_pack(row_pack *pack, const input_element *from) {
+    pack->whole = READ_ONLY_AT((const decltype(pack->whole) *)from);
 }
-row_pack;
 
 /* The fragments of the upper triangle, down its columns, then the gradient and the cost. */
 INLINE int square_at(int row, int column) { return 2 * (column * (column + 1) / 2 + row); }
@@ -52,9 +60,12 @@ INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
         const int64_t row = first + load * LOAD_ROWS;
         UNROLL
         for (int column = 0; column < FRAGMENTS; column++)
-            j[load][column] = *(const row_pack *)(from->columns[column] + row * from->row_step);
-        r[load] = *(const row_pack *)(from->r + row);
+            load_pack(&j[load][column], from->columns[column] + row * from->row_step);
+        load_pack(&r[load], from->r + row);
     }
+#if FENCE
+    __syncwarp();
+#endif
     UNROLL
     for (int i = 0; i < LOADS * ROWS_PER_LOAD; i++) {
         double wide[FRAGMENTS];
@@ -115,7 +126,7 @@ INLINE double gathered_entry(const double (*gathered)[SUBGROUP_SIZE], int row, i
     return (gathered[at][lane] + gathered[at][lane + 1]) + (gathered[at][lane + 2] + gathered[at][lane + 3]);
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY double gathered[SUMS_PER_THREAD][SUBGROUP_SIZE];
     const unsigned item = (unsigned)group_index() / (unsigned)args.splits;
     const int64_t begin = (group_index() - item * args.splits) * args.k_per_split;

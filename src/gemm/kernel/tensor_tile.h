@@ -19,7 +19,7 @@ INLINE void load_fragments(const tile_input *input, int first_line, int64_t firs
         for (int i = 0; i < FRAGMENTS; i++)
             fragments[load][i] =
                 line + i * FRAGMENT_LINES < input->lines && load * FRAGMENT_DEPTH + fragment_k() < depth
-                    ? from[i * FRAGMENT_LINES * input->line_step]
+                    ? READ_ONLY_AT(from + i * FRAGMENT_LINES * input->line_step)
                     : 0;
     }
 }
@@ -62,7 +62,7 @@ INLINE void store_square(const tile *t, int first_row, int first_column, square_
     }
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     const tile t = find_tile(&args);
     KEEP_ROLLED
     for (int column = 0; column < t.b.lines; column += SQUARE_SIDE) {

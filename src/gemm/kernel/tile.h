@@ -22,7 +22,7 @@ typedef struct {
 
 INLINE tile_input listed_input(int64_t address, int lines, int ld, bool lines_are_adjacent) {
     tile_input input;
-    input.first = GLOBAL_POINTER(const input_element, address);
+    input.first = PLAIN_POINTER(const input_element, address);
     input.line_step = lines_are_adjacent ? 1 : ld;
     input.k_step = lines_are_adjacent ? ld : 1;
     input.lines = lines;
@@ -30,12 +30,12 @@ INLINE tile_input listed_input(int64_t address, int lines, int ld, bool lines_ar
 }
 
 INLINE tile tile_from_list(const product_arguments *args, int64_t index) {
-    const listed_tile listed = GLOBAL_POINTER(const listed_tile, args->tiles)[index];
+    const listed_tile listed = PLAIN_POINTER(const listed_tile, args->tiles)[index];
     tile found;
     found.a = listed_input(listed.a, listed.m, listed.lda, args->a.row_step == 1);
     found.b = listed_input(listed.b, listed.n, listed.ldb, args->b.column_step == 1);
     found.depth = listed.k;
-    found.c = GLOBAL_POINTER(output_element, listed.c);
+    found.c = PLAIN_POINTER(output_element, listed.c);
     found.ldc = listed.ldc;
     found.alpha = listed.alpha.value;
     found.beta = listed.beta.value;
@@ -65,7 +65,7 @@ INLINE tile tile_from_grid(const product_arguments *args, unsigned index) {
     if (args->is_symmetric && row > column)
         found.depth = found.a.lines = 0;
     found.ldc = args->partials ? args->m : args->c.column_step;
-    found.c = (args->partials ? GLOBAL_POINTER(output_element, args->partials) + stretch * args->m * args->n
+    found.c = (args->partials ? PLAIN_POINTER(output_element, args->partials) + stretch * args->m * args->n
                               : output_of(args->c, item)) +
               row + column * found.ldc;
     found.alpha = args->partials ? 1 : args->alpha.value;

@@ -35,7 +35,7 @@ INLINE void multiply_panels(LOCAL const sum *a, LOCAL const sum *b, sum *totals)
     }
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY sum a_panel[PANEL * PITCH];
     LOCAL_ARRAY sum b_panel[PANEL * PITCH];
     const tile t = find_tile(&args);

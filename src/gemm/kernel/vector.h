@@ -21,10 +21,10 @@ INLINE void sum_columns(const product_arguments *args, int64_t item, int64_t k, 
         UNROLL_ON_GPU
         for (int step = 0; step < STEPS_IN_FLIGHT; step++, row += row_step, matrix += matrix_step) {
             const bool inside = k + step * args->k_lanes < end;
-            factors[step] = inside ? *row : 0;
+            factors[step] = inside ? READ_ONLY_AT(row) : 0;
             UNROLL_ON_GPU
             for (int j = 0; j < COLUMNS_EACH; j++)
-                entries[step][j] = inside ? matrix[offsets[j]] : 0;
+                entries[step][j] = inside ? READ_ONLY_AT(matrix + offsets[j]) : 0;
         }
         UNROLL_ON_GPU
         for (int i = 0; i < STEPS_IN_FLIGHT * COLUMNS_EACH; i++)
@@ -33,7 +33,7 @@ INLINE void sum_columns(const product_arguments *args, int64_t item, int64_t k, 
     }
 }
 
-KERNEL(THREADS) void multiply(product_arguments args) {
+KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     LOCAL_ARRAY sum shared[COLUMNS_EACH * (THREADS + 1)];
     const int k_lanes = (int)args.k_lanes, column_lanes = (int)args.column_lanes, team = k_lanes * column_lanes;
     const int thread = thread_in_group(), k_lane = thread % team / column_lanes;
@@ -54,7 +54,7 @@ KERNEL(THREADS) void multiply(product_arguments args) {
         for (int lane = 0; lane < k_lanes; lane++)
             total += shared[j * (THREADS + 1) + thread + (lane - k_lane) * column_lanes];
         if (args.partials)
-            GLOBAL_POINTER(sum, args.partials)[stretch * args.n + column + j * column_lanes] = total;
+            PLAIN_POINTER(sum, args.partials)[stretch * args.n + column + j * column_lanes] = total;
         else
             store_blend(args.alpha.value, total, args.beta.value,
                         output_of(args.c, item) + (column + j * column_lanes) * args.c.column_step);

@@ -10,11 +10,18 @@ typedef long long int64_t;
 #define NAN __int_as_float(0x7fffffff)
 
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 1)
+/* Leaves registers for this many groups on a compute unit. */
+#define KERNEL_FOR_GROUPS(threads, groups) extern "C" __global__ __launch_bounds__(threads, groups)
 #define INLINE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
 #define LOCAL_ARRAY __shared__ __align__(16)
 #define GLOBAL_POINTER(type, address) ((type *)__cvta_global_to_generic(address))
+
+/* NVRTC 13.0 can hang on a kernel that has a GLOBAL_POINTER and advances any pointer in a loop. Such a kernel
+ * uses these instead; the second is for what it does not write. */
+#define PLAIN_POINTER(type, address) ((type *)(address))
+#define READ_ONLY_AT(pointer) __ldg(pointer)
 
 /* Threads that can exchange values without a barrier. */
 #define SUBGROUP_SIZE 32

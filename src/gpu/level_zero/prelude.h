@@ -15,6 +15,9 @@ typedef long int64_t;
 #define LOCAL __local
 #define LOCAL_ARRAY __local
 #define GLOBAL_POINTER(type, address) ((__global type *)(address))
+#define PLAIN_POINTER GLOBAL_POINTER
+#define READ_ONLY_AT(pointer) (*(pointer))
+#define KERNEL_FOR_GROUPS(threads, groups) KERNEL(threads)
 
 INLINE int64_t group_index(void) { return get_group_id(0); }
 INLINE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
