@@ -41,7 +41,8 @@ optgpu_status optgpu_sgemm(optgpu_context *ctx, optgpu_layout layout, optgpu_tra
  *   BF16          F32 or BF16      fp32
  *   I8            I32              int32, exact if the sums and results fit
  *
- * alpha and beta are first rounded to the type of the sums; for I8 they must be int32 values. */
+ * alpha and beta are first rounded to the type of the sums; for I8 they must be int32 values. With a 16-bit C
+ * and beta == 1, CUDA may round the product to that type before adding it. */
 optgpu_status optgpu_gemm(optgpu_context *ctx, optgpu_type input, optgpu_type output, optgpu_layout layout,
                           optgpu_transpose transa, optgpu_transpose transb, int64_t m, int64_t n, int64_t k,
                           double alpha, const void *a, int64_t lda, const void *b, int64_t ldb, double beta,

@@ -69,7 +69,13 @@ static bool verify_product(verifier *v, operand *out, int64_t item, const double
             dot(rows + row * terms, columns + column * terms, alpha == 0 ? 0 : terms, &magnitude);
         const double kept = beta == 0 ? 0 : beta * v->old[i], wanted = alpha * sum + kept;
         const double error = share * (fabs(alpha) * magnitude + fabs(kept));
-        const double bound = error + storage_error(out->type, fabs(wanted) + error);
+        /* cuBLAS may round a 16-bit product before it adds it to C. */
+        const double early_rounding =
+            beta == 1 && type_bytes(out->type) == 2 && strstr(optgpu_context_device(test_context()), "cuda")
+                ? storage_error(out->type, fabs(alpha * sum) + error)
+                : 0;
+        const double bound =
+            error + early_rounding + storage_error(out->type, fabs(wanted) + error + early_rounding);
         const double got = v->got[i] = operand_take(out, item, row, column);
         if (isfinite(wanted) ? !(fabs(got - wanted) <= bound) : isfinite(got))
             return CHECK_THAT(false, "%s: %s (%lld, %lld) of item %lld is %.17g, not %.17g (within %.2g)",

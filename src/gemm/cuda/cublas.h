@@ -15,8 +15,16 @@ optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *d
 
 #else
 
-#define optgpu_cublas_is_available(gpu) ((void)(gpu), false)
-#define optgpu_cublas_multiply(gpu, p, done) ((void)(gpu), (void)(p), (void)(done), (optgpu_status)OPTGPU_OK)
+static inline bool optgpu_cublas_is_available(const gpu_session *gpu) {
+    (void)gpu;
+    return false;
+}
+
+static inline optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *done) {
+    (void)gpu, (void)p;
+    *done = false;
+    return OPTGPU_OK;
+}
 
 #endif
 

@@ -8,7 +8,7 @@ static void start_launch(matrix_launch *launch, const char *file, const product 
                          int threads) {
     launch->kernel = (builtin_kernel){.file = file, .entry = "multiply"};
     launch->threads = threads;
- launch->resident_groups = 1;
+    launch->resident_groups = 1;
     launch->args = (product_arguments){.m = p->m,
                                        .n = p->n,
                                        .k = p->k,
@@ -42,7 +42,7 @@ void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit) {
 
 optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type output, int64_t groups) {
     optgpu_builtin_define_type(&launch->kernel, "OUTPUT", output);
-optgpu_builtin_define(&launch->kernel, "RESIDENT_GROUPS", launch->resident_groups);
+    optgpu_builtin_define(&launch->kernel, "RESIDENT_GROUPS", launch->resident_groups);
     return optgpu_builtin_launch(gpu, &launch->kernel,
                                  (kernel_launch){.groups = groups,
                                                  .threads = launch->threads,
@@ -55,11 +55,14 @@ static int64_t entry_count(const product *p) {
     return p->count * (p->m + extra) * (p->n + extra);
 }
 
-optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits) {
+optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits,
+                                  int64_t padding) {
     matrix_launch launch;
     start_launch(&launch, "gemm/kernel/finish.h", p, sum_type(p->input), USUAL_THREADS);
     launch.args.partials = (int64_t)(intptr_t)partials;
     launch.args.splits = splits;
+    launch.args.partial_padding = padding;
+    launch.resident_groups = 4;
     launch.args.k_lanes = power_of_two_for(splits / PARTIALS_PER_THREAD, MOST_THREADS_PER_ENTRY);
     return optgpu_launch(gpu, &launch, p->output,
                          divide_up(entry_count(p), USUAL_THREADS / launch.args.k_lanes));
@@ -73,7 +76,7 @@ optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, co
     launch->args.partials = (int64_t)(intptr_t)partials;
     optgpu_status status = optgpu_launch(gpu, launch, type, groups);
     if (status == OPTGPU_OK)
-        status = optgpu_queue_finish(gpu, p, partials, launch->args.splits);
+        status = optgpu_queue_finish(gpu, p, partials, launch->args.splits, 0);
     optgpu_pool_give_back(&gpu->pool, partials);
     return status;
 }

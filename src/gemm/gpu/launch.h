@@ -29,7 +29,8 @@ optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type
 optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, const product *p, int64_t groups);
 
 /* Stores a product's results from its partial sums, of which there may be none. */
-optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits);
+optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits,
+                                  int64_t padding);
 
 /* The least power of two that is at least `value`, but no more than `most`. */
 static inline int64_t power_of_two_for(int64_t value, int64_t most) {

@@ -56,7 +56,7 @@ static optgpu_status send_tiles(tile_sender *s) {
         s->sent[region] = s->filled[region];
     }
     s->tiles_per_launch = smaller(TUNE("LG", 4) * s->tiles_per_launch, s->region_bytes);
-    return count > 0 ? optgpu_queue_tile_list(s->gpu, s->common, tiles, count) : OPTGPU_OK;
+    return count > 0 && !TUNE("DRY", 0) ? optgpu_queue_tile_list(s->gpu, s->common, tiles, count) : OPTGPU_OK;
 }
 
 static optgpu_status drain(tile_sender *s) {

@@ -1,57 +1,16 @@
 #include "gemm/gpu/route.h"
 
 #include "core/error.h"
-#include "gemm/cuda/cublas.h"
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
+#include "gemm/gpu/vendor.h"
 
 /* This keeps the groups of any launch below 2^31. */
 #define MOST_ITEMS ((int64_t)1 << 26)
 
-/* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves most of the GPU idle. */
-#define NARROWEST_FOR_SYRK TUNE("SYRK", 1024)
-
-static bool has_plain_scalars(const product *p) { return p->alpha == 1 && p->beta == 0; }
-
-/* Has cuBLAS compute the bare sums, which the finishing kernel then scales and places. */
-static optgpu_status finish_from_cublas(gpu_session *gpu, const product *p, bool uses_syrk, bool *done) {
-    product bare = *p;
-    bare.alpha = 1;
-    bare.beta = 0;
-    bare.output = sum_type(p->input);
-    bare.part = PART_UPPER;
-    if (p->is_symmetric && !uses_syrk) {
-        bare.is_symmetric = false;
-        bare.operands[OPERAND_B] = p->operands[OPERAND_A];
-        bare.transposes_b = !p->transposes_a;
-    }
-    void *sums = NULL;
-    TRY(optgpu_pool_take(&gpu->pool, p->count * p->m * p->n * type_bytes(bare.output), &sums));
-    bare.operands[OPERAND_C] = matrix_operand("sums", sums, p->m, p->m * p->n);
-    optgpu_status status = optgpu_cublas_multiply(gpu, &bare, done);
-    if (status == OPTGPU_OK && *done)
-        status = optgpu_queue_finish(gpu, p, sums, 1);
-    optgpu_pool_give_back(&gpu->pool, sums);
-    return status;
-}
-
-static optgpu_status try_cublas(gpu_session *gpu, const product *p, bool *done) {
-    if (!optgpu_cublas_is_available(gpu))
-        return OPTGPU_OK;
-    if (p->is_symmetric) {
-        const bool uses_syrk = p->count == 1 && p->input <= OPTGPU_F32 && p->n >= NARROWEST_FOR_SYRK;
-        return uses_syrk && p->part != PART_WHOLE ? optgpu_cublas_multiply(gpu, p, done)
-                                                  : finish_from_cublas(gpu, p, uses_syrk, done);
-    }
-    /* cuBLAS scales int8 sums in fp32. */
-    if (p->input == OPTGPU_I8 && !has_plain_scalars(p))
-        return p->operands[OPERAND_A].is_table ? OPTGPU_OK : finish_from_cublas(gpu, p, false, done);
-    return optgpu_cublas_multiply(gpu, p, done);
-}
-
 static optgpu_status queue_matrix_product(gpu_session *gpu, const product *p) {
     bool done = false;
-    TRY(try_cublas(gpu, p, &done));
+    TRY(optgpu_queue_on_vendor_blas(gpu, p, &done));
     return done ? OPTGPU_OK : optgpu_queue_tiled(gpu, p);
 }
 
@@ -60,7 +19,7 @@ static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, 
     if (!p->operands[result].base)
         return OPTGPU_OK;
     const bool is_cost = result == OPERAND_COST;
-    const product row = {
+    product row = {
         .input = p->input,
         .output = p->output,
         .m = 1,
@@ -71,6 +30,8 @@ static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, 
         .beta = p->beta,
         .operands = {p->operands[OPERAND_B], p->operands[is_cost ? OPERAND_B : OPERAND_A], p->operands[result]},
         .transposes_b = !is_cost && !p->transposes_a};
+    /* These columns become rows. */
+    row.operands[OPERAND_A].ld = row.operands[OPERAND_C].ld = 1;
     return optgpu_queue_vector(gpu, &row);
 }
 
@@ -97,7 +58,7 @@ static optgpu_status queue_column(gpu_session *gpu, const product *p) {
 
 static optgpu_status queue_items(gpu_session *gpu, const product *p) {
     if (p->k == 0)
-        return optgpu_queue_finish(gpu, p, NULL, 0);
+        return optgpu_queue_finish(gpu, p, NULL, 0, 0);
     if (p->is_symmetric)
         return queue_symmetric(gpu, p);
     if (TUNE("WARP", 0))

@@ -5,44 +5,64 @@
 /* The kernel is compiled for one shape, which only a large batch repays. */
 enum { FEWEST_ITEMS = 2048 };
 
+enum { PACK_BYTES = 16, MOST_LINES_EACH = 4 };
+
 #define LONGEST_SIDE TUNE("SMALL", 32)
 
+static int64_t sum_bytes(const product *p) { return type_bytes(sum_type(p->input)); }
+static int64_t pack_of(const product *p) { return PACK_BYTES / sum_bytes(p); }
+
+/* Columns of an odd number of packs spread over the banks of local memory. */
+static int64_t pitch_of(const product *p, int which) {
+    const int64_t rows = optgpu_operand_shape(p, which).rows;
+    return rows % (2 * pack_of(p)) == 0 && TUNE("SP", 1) ? rows + pack_of(p) : rows;
+}
+
 static int64_t local_sums(const product *p, int which) {
-    const matrix_shape shape = optgpu_operand_shape(p, which);
-    return (shape.rows | 1) * shape.columns;
+    return pitch_of(p, which) * optgpu_operand_shape(p, which).columns;
 }
 
 static int64_t sums_per_item(const product *p) {
     return larger(local_sums(p, OPERAND_A) + local_sums(p, OPERAND_B), local_sums(p, OPERAND_C));
 }
 
-static int64_t item_bytes(const product *p) { return sums_per_item(p) * type_bytes(sum_type(p->input)); }
+/* For aligning B, and for the lines past the last item's edge. */
+static int64_t spare_sums(const product *p) {
+    return pack_of(p) + MOST_LINES_EACH * larger(pitch_of(p, OPERAND_A), pitch_of(p, OPERAND_B));
+}
 
 bool optgpu_suits_small_kernel(const gpu_session *gpu, const product *p) {
     return p->count >= FEWEST_ITEMS && larger(larger(p->m, p->n), p->k) <= LONGEST_SIDE &&
-           item_bytes(p) <= gpu->description.local_memory_bytes;
+           (sums_per_item(p) + spare_sums(p)) * sum_bytes(p) <= gpu->description.local_memory_bytes;
 }
 
-static bool is_packed(const product *p, int which) {
+static int form_of(const product *p, int which, int64_t items) {
     const matrix_shape shape = optgpu_operand_shape(p, which);
     const operand *checked = &p->operands[which];
-    return !checked->is_table && (checked->ld == shape.rows || shape.columns == 1) &&
-           checked->stride == shape.rows * shape.columns;
+    if (checked->is_table || (checked->ld != shape.rows && shape.columns > 1) ||
+        checked->stride != shape.rows * shape.columns)
+        return FORM_SCATTERED;
+    const bool is_aligned = (uintptr_t)checked->base % (uintptr_t)(pack_of(p) * element_bytes(p, which)) == 0;
+    return is_aligned && items * checked->stride % pack_of(p) == 0 && TUNE("SA", 1) ? FORM_ALIGNED
+                                                                                    : FORM_PACKED;
 }
 
 /* As few threads as can each take at most `most` lines, with the lines shared out evenly. */
 static int64_t lines_each(int64_t lines, int64_t most) { return divide_up(lines, divide_up(lines, most)); }
 
 optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p) {
-    const int64_t rows_each = lines_each(p->m, TUNE("SR", 4)), columns_each = lines_each(p->n, TUNE("SC", 4));
+    const int64_t rows_each = lines_each(p->m, TUNE("SR", 4)), columns_each = lines_each(p->n, TUNE("SC", 2));
     const int64_t team = divide_up(p->m, rows_each) * divide_up(p->n, columns_each);
     const int64_t threads = larger(TUNE("ST", 128), round_up(team, 32));
-    const int64_t room = smaller(TUNE("SB", 24) * KIB, gpu->description.local_memory_bytes);
-    const int64_t items = clamped(room / item_bytes(p), 1, threads / team);
+    const int64_t room =
+        smaller(TUNE("SB", 24) * KIB, gpu->description.local_memory_bytes) / sum_bytes(p) - spare_sums(p);
+    int64_t items = clamped(room / sums_per_item(p), 1, threads / team);
+    if (items >= 2 * pack_of(p) && (p->m * p->k | p->k * p->n | p->m * p->n) % pack_of(p) != 0)
+        items -= items % pack_of(p);
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/small.h", p, (int)threads);
-    launch.resident_groups = TUNE("SG", p->input == OPTGPU_F64 ? 512 : 768) / threads;
-const struct {
+    launch.resident_groups = larger(TUNE("SG", 1024) / threads, 1);
+    const struct {
         const char *name;
         int64_t value;
     } definitions[] = {{"M", p->m},
@@ -50,13 +70,17 @@ const struct {
                        {"K", p->k},
                        {"A_TRANSPOSED", p->transposes_a},
                        {"B_TRANSPOSED", p->transposes_b},
-                       {"A_PACKED", is_packed(p, OPERAND_A)},
-                       {"B_PACKED", is_packed(p, OPERAND_B)},
-                       {"C_PACKED", is_packed(p, OPERAND_C)},
+                       {"PACK", pack_of(p)},
+                       {"A_FORM", form_of(p, OPERAND_A, items)},
+                       {"B_FORM", form_of(p, OPERAND_B, items)},
+                       {"C_FORM", form_of(p, OPERAND_C, items)},
+                       {"A_PITCH", pitch_of(p, OPERAND_A)},
+                       {"B_PITCH", pitch_of(p, OPERAND_B)},
+                       {"C_PITCH", pitch_of(p, OPERAND_C)},
                        {"ROWS_EACH", rows_each},
                        {"COLUMNS_EACH", columns_each},
                        {"ITEMS", items},
-                       {"LOCAL_SUMS", items * sums_per_item(p)}};
+                       {"LOCAL_SUMS", items * sums_per_item(p) + spare_sums(p)}};
     for (int i = 0; i < COUNT_OF(definitions); i++)
         optgpu_builtin_define(&launch.kernel, definitions[i].name, definitions[i].value);
     return optgpu_launch(gpu, &launch, p->output, divide_up(p->count, items));

@@ -34,14 +34,15 @@ static void start_tiled(matrix_launch *launch, const product *p, tile_shape shap
     optgpu_builtin_define(&launch->kernel, "TILE", shape.side);
     optgpu_builtin_define(&launch->kernel, "THREAD_SIDE", shape.thread_side);
     optgpu_builtin_define(&launch->kernel, "PANEL", PANEL);
-launch->resident_groups = TUNE("TR", 512) / launch->threads;
+    launch->resident_groups = TUNE("TR", 512) / launch->threads;
 }
 
 static void start_warp_tiles(matrix_launch *launch, const gpu_session *gpu, const product *p) {
     optgpu_start_launch(launch, "gemm/kernel/tensor_tile.h", p, (int)gpu->description.subgroup_size);
     optgpu_builtin_define(&launch->kernel, "TILE", LISTED_SIDE);
     launch->resident_groups = TUNE("WR", 12);
-optgpu_builtin_define(&launch->kernel, "FRAGMENTS", TUNE("WF", 4));
+    optgpu_builtin_define(&launch->kernel, "PREFETCH", TUNE("WP", 128));
+    optgpu_builtin_define(&launch->kernel, "FRAGMENTS", TUNE("WF", 4));
     optgpu_builtin_define(&launch->kernel, "LOADS", TUNE("WL", 2));
 }
 

@@ -1,5 +1,6 @@
 /* A list of items of one shape is a product whose operands are tables of addresses. */
 #include "core/error.h"
+#include "gemm/cuda/cublas.h"
 #include "gemm/gpu/listed.h"
 #include "gemm/gpu/route.h"
 #include "gpu/staging.h"
@@ -7,8 +8,8 @@
 /* cuBLAS cannot see the addresses in a table, and its tensor-core kernels assume this alignment. */
 enum { TABLE_ALIGNMENT = 16 };
 
-static bool suits_tables(const item_list *list, const product *item) {
-    if (item->input == OPTGPU_F64 || item->input == OPTGPU_F32 || larger(item->m, item->n) <= LISTED_SIDE / 2)
+static bool suits_tables(const gpu_session *gpu, const item_list *list, const product *item) {
+    if (item->input == OPTGPU_F64 || item->input == OPTGPU_F32 || !optgpu_cublas_is_available(gpu))
         return true;
     uintptr_t bits = 0;
     for (int which = 0; which <= OPERAND_C; which++)
@@ -33,7 +34,7 @@ static optgpu_status run_tables(gpu_session *gpu, const item_list *list, product
 optgpu_status optgpu_run_uniform_list_on_gpu(gpu_session *gpu, item_list *list) {
     product p;
     TRY(optgpu_list_item(list, 0, &p));
-    if (!suits_tables(list, &p))
+    if (!suits_tables(gpu, list, &p))
         return optgpu_run_list_on_gpu(gpu, list);
     const int64_t item_bytes = (OPERAND_C + 1) * (int64_t)sizeof(void *);
     const int64_t most =

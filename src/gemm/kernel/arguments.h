@@ -23,6 +23,9 @@ typedef struct {
 
 enum { PART_UPPER = 1, PART_LOWER = 2, PART_WHOLE = PART_UPPER | PART_LOWER };
 
+/* Items with gaps or a table, or else one array of elements, which may be aligned for loads of several. */
+enum { FORM_SCATTERED, FORM_PACKED, FORM_ALIGNED };
+
 /* The largest m and n of a listed_tile, and of the kernels that read a Jacobian once. */
 enum { LISTED_SIDE = 64, WIDEST_GRAM = 64 };
 
@@ -42,6 +45,7 @@ typedef struct {
     /* Each stretch of k_per_split has a group of its own. Its sums go to `partials`, packed by item, stretch,
      * column and row, for the kernel in finish.h. */
     int64_t splits, k_per_split, partials;
+    int64_t partial_padding; /* after each column, if there is just one item and stretch */
 
     /* Only the entries with row <= column of a symmetric product are computed; `part` says where they go. If
      * it has residuals, they are one more row of A and column of B, which m and n do not count. */

@@ -12,28 +12,31 @@ typedef struct {
 /* For quotients of small numbers, without a GPU's slow integer division. */
 INLINE int small_quotient(int value, float reciprocal) { return (int)(((float)value + 0.5f) * reciprocal); }
 
+/* A thread past the edge reads the edge again, because under a condition each load would be waited for. */
 INLINE void share_block(const product_arguments *args, const block_source *from, int64_t first, int rows,
                         LOCAL sum *block) {
     const bool down_columns = args->b.row_step == 1;
     const int run = down_columns ? from->rows : from->width;
     const float reciprocal = 1.0f / (float)run;
-    sum fetched[SQUARE];
+    input_element fetched[SQUARE];
     int places[SQUARE];
     UNROLL_ON_GPU
     for (int i = 0; i < SQUARE; i++) {
         const int at = thread_in_group() + i * THREADS, slow = small_quotient(at, reciprocal),
                   fast = at - slow * run;
-        const int row = down_columns ? fast : slow, column = down_columns ? slow : fast;
-        places[i] = row < rows && column < from->width ? row * from->pitch + column : -1;
-        if (places[i] >= 0)
-            fetched[i] = load_input(column == args->n ? from->r + first + row
-                                                      : from->j + (first + row) * args->b.row_step +
-                                                            column * args->b.column_step);
+        const int row = min(down_columns ? fast : slow, rows - 1);
+        const int column = min(down_columns ? slow : fast, from->width - 1);
+        places[i] = row == (down_columns ? fast : slow) && column == (down_columns ? slow : fast)
+                        ? row * from->pitch + column
+                        : -1;
+        fetched[i] = READ_ONLY_AT((column == args->n ? from->r : from->j) +
+                                  (first + row) * (column == args->n ? 1 : args->b.row_step) +
+                                  (column == args->n ? 0 : column) * args->b.column_step);
     }
     UNROLL_ON_GPU
     for (int i = 0; i < SQUARE; i++)
         if (places[i] >= 0)
-            block[places[i]] = fetched[i];
+            block[places[i]] = WIDEN(INPUT)(fetched[i]);
 }
 
 /* Squares are numbered down the columns of the triangle. */

@@ -2,9 +2,11 @@
  * memory is read and written in order. The host also defines:
  *
  *   M, N, K, A_TRANSPOSED, B_TRANSPOSED
- *   A_PACKED, B_PACKED, C_PACKED   whether all items of that operand form one array without gaps
- *   ROWS_EACH, COLUMNS_EACH        the entries that a thread computes
- *   LOCAL_SUMS                     room for the inputs, which the results then take over
+ *   PACK                        the sums in 16 bytes
+ *   A_FORM, B_FORM, C_FORM      how that operand lies in memory
+ *   A_PITCH, B_PITCH, C_PITCH   the room for one of its columns in local memory
+ *   ROWS_EACH, COLUMNS_EACH     the entries that a thread computes
+ *   LOCAL_SUMS                  room for the inputs, which the results then take over
  */
 #include "gemm/kernel/head.h"
 
@@ -12,57 +14,117 @@
 #define A_COLUMNS (A_TRANSPOSED ? M : K)
 #define B_ROWS (B_TRANSPOSED ? N : K)
 #define B_COLUMNS (B_TRANSPOSED ? K : N)
+#define B_START (DIVIDE_UP(ITEMS * A_PITCH * A_COLUMNS, PACK) * PACK)
 #define THREADS_DOWN DIVIDE_UP(M, ROWS_EACH)
 #define THREADS_ACROSS DIVIDE_UP(N, COLUMNS_EACH)
-#define TURNS(elements) DIVIDE_UP(ITEMS *(elements), THREADS)
+#define MOST_EACH(elements) (DIVIDE_UP(ITEMS * (elements), THREADS * PACK) * PACK)
 
-/* Columns of odd length spread over the banks of local memory. */
-#define PITCH(rows) ((rows) | 1)
-#define B_START (ITEMS * PITCH(A_ROWS) * A_COLUMNS)
+#define DEFINE_PACK(name, type) \
+    typedef struct __attribute__((aligned(PACK * sizeof(type)))) { \
+        type elements[PACK]; \
+    } name
+DEFINE_PACK(input_pack, input_element);
+DEFINE_PACK(sum_pack, sum);
+DEFINE_PACK(output_pack, output_element);
 
-/* `at` counts the elements of the group's items, as they are stored. */
-INLINE unsigned turn_element(int turn) { return (unsigned)(thread_in_group() + turn * THREADS); }
-INLINE unsigned local_place(unsigned at, unsigned rows) { return at + at / rows * (PITCH(rows) - rows); }
+/* An operand's part of the group's items. All but the first three members are known to the compiler. */
+typedef struct {
+    matrix_view view;
+    int64_t ld;
+    unsigned elements;
+    unsigned rows, columns, pitch, bytes;
+    int form;
+} slab;
 
-INLINE int64_t element_address(matrix_view view, int64_t ld, bool packed, unsigned rows, unsigned columns,
-                               unsigned at, int64_t bytes) {
-    const int64_t first = group_index() * ITEMS;
-    if (packed)
-        return view.address + (first * (rows * columns) + at) * bytes;
-    return item_address(view, first + at / (rows * columns), bytes) +
-           (at % rows + at / rows % columns * ld) * bytes;
+INLINE slab slab_of(const product_arguments *args, matrix_view view, bool transposed, unsigned rows,
+                    unsigned columns, unsigned pitch, unsigned bytes, int form) {
+    const unsigned items = (unsigned)least(ITEMS, args->count - group_index() * ITEMS);
+    const slab made = {view,
+                       transposed ? view.row_step : view.column_step,
+                       items * rows * columns,
+                       rows,
+                       columns,
+                       pitch,
+                       bytes,
+                       form};
+    return made;
 }
 
-INLINE void fetch_items(matrix_view view, int64_t ld, bool packed, unsigned rows, unsigned columns,
-                        unsigned items, sum *fetched) {
+/* A thread moves one element or one pack each turn. Elements are counted as they are stored. */
+INLINE unsigned width_of(const slab *s) { return s->form == FORM_ALIGNED ? PACK : 1; }
+INLINE unsigned turns_of(const slab *s) {
+    return DIVIDE_UP(ITEMS * s->rows * s->columns, THREADS * width_of(s));
+}
+INLINE unsigned turn_element(const slab *s, unsigned turn) {
+    return ((unsigned)thread_in_group() + turn * THREADS) * width_of(s);
+}
+INLINE bool is_inside(const slab *s, unsigned turn) {
+    return turn_element(s, turn) + width_of(s) <= s->elements;
+}
+
+/* What does not fill a pack is moved by the first threads. */
+INLINE bool has_leftover(const slab *s) {
+    return s->rows * s->columns % width_of(s) != 0 && (unsigned)thread_in_group() < s->elements % width_of(s);
+}
+INLINE unsigned leftover(const slab *s) { return s->elements - 1 - (unsigned)thread_in_group(); }
+
+INLINE unsigned local_place(const slab *s, unsigned at) { return at + at / s->rows * (s->pitch - s->rows); }
+
+INLINE int64_t address_of(const slab *s, unsigned at) {
+    const int64_t first = group_index() * ITEMS;
+    const unsigned size = s->rows * s->columns;
+    if (s->form != FORM_SCATTERED)
+        return s->view.address + first * size * s->bytes + at * s->bytes;
+    return item_address(s->view, first + at / size, s->bytes) +
+           (at % s->rows + at / s->rows % s->columns * s->ld) * s->bytes;
+}
+
+/* A thread with nothing to fetch reads the start again, because under a condition each load would be waited
+ * for. */
+INLINE void fetch_slab(const slab *s, input_element *fetched) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < (int)TURNS(rows * columns); turn++) {
-        const unsigned at = turn_element(turn);
-        fetched[turn] = at < items * rows * columns
-                            ? load_input(PLAIN_POINTER(const input_element,
-                                  element_address(view, ld, packed, rows, columns, at, sizeof(input_element))))
-                            : 0;
+    for (unsigned turn = 0; turn < turns_of(s); turn++) {
+        const int64_t address = is_inside(s, turn) ? address_of(s, turn_element(s, turn)) : s->view.address;
+        if (s->form == FORM_ALIGNED) {
+            const input_pack pack = *PLAIN_POINTER(const input_pack, address);
+            UNROLL
+            for (int i = 0; i < PACK; i++)
+                fetched[turn * PACK + i] = pack.elements[i];
+        } else {
+            fetched[turn] = READ_ONLY_AT(PLAIN_POINTER(const input_element, address));
+        }
     }
 }
 
-INLINE void share_items(const sum *fetched, unsigned rows, unsigned columns, LOCAL sum *shared) {
+INLINE void share_slab(const slab *s, const input_element *fetched, LOCAL sum *shared) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < (int)TURNS(rows * columns); turn++)
-        if (turn_element(turn) < ITEMS * rows * columns)
-            shared[local_place(turn_element(turn), rows)] = fetched[turn];
+    for (unsigned turn = 0; turn < turns_of(s); turn++) {
+        LOCAL sum *to = shared + local_place(s, turn_element(s, turn));
+        sum_pack pack;
+        UNROLL
+        for (unsigned i = 0; i < width_of(s); i++)
+            pack.elements[i] = WIDEN(INPUT)(fetched[turn * width_of(s) + i]);
+        if (is_inside(s, turn) && s->form == FORM_ALIGNED)
+            *(LOCAL sum_pack *)to = pack;
+        else if (is_inside(s, turn))
+            *to = pack.elements[0];
+    }
+    if (has_leftover(s))
+        shared[leftover(s)] = load_input(PLAIN_POINTER(const input_element, address_of(s, leftover(s))));
 }
 
-/* A thread's entries are interleaved with its neighbours'. Those past the edge repeat the last one. */
+/* A thread takes neighbouring lines if they are neighbours in memory, so that one load serves them all; else
+ * they are interleaved with other threads' lines. Lines past the edge are computed and dropped. */
 INLINE int own_item(void) { return thread_in_group() / (THREADS_DOWN * THREADS_ACROSS); }
 
 INLINE int own_row(int entry) {
-    const int row = thread_in_group() % THREADS_DOWN + entry % ROWS_EACH * THREADS_DOWN;
-    return M % ROWS_EACH == 0 || row < M ? row : M - 1;
+    const int thread = thread_in_group() % THREADS_DOWN, i = entry % ROWS_EACH;
+    return A_TRANSPOSED ? thread + i * THREADS_DOWN : thread * ROWS_EACH + i;
 }
 
 INLINE int own_column(int entry) {
-    const int column = thread_in_group() / THREADS_DOWN % THREADS_ACROSS + entry / ROWS_EACH * THREADS_ACROSS;
-    return N % COLUMNS_EACH == 0 || column < N ? column : N - 1;
+    const int thread = thread_in_group() / THREADS_DOWN % THREADS_ACROSS, j = entry / ROWS_EACH;
+    return B_TRANSPOSED ? thread * COLUMNS_EACH + j : thread + j * THREADS_ACROSS;
 }
 
 INLINE void multiply_item(LOCAL const sum *a, LOCAL const sum *b, sum *totals) {
@@ -71,51 +133,78 @@ INLINE void multiply_item(LOCAL const sum *a, LOCAL const sum *b, sum *totals) {
         UNROLL_ON_GPU
         for (int entry = 0; entry < ROWS_EACH * COLUMNS_EACH; entry++) {
             const int row = own_row(entry), column = own_column(entry);
-            totals[entry] += a[A_TRANSPOSED ? k + row * PITCH(K) : row + k * PITCH(M)] *
-                             b[B_TRANSPOSED ? column + k * PITCH(N) : k + column * PITCH(K)];
+            totals[entry] += a[A_TRANSPOSED ? k + row * A_PITCH : row + k * A_PITCH] *
+                             b[B_TRANSPOSED ? column + k * B_PITCH : k + column * B_PITCH];
         }
     }
 }
 
-INLINE GLOBAL output_element *result_of_turn(const product_arguments *args, int turn) {
-    return PLAIN_POINTER(output_element, element_address(args->c, args->c.column_step, C_PACKED, M, N,
-                                                          turn_element(turn), sizeof(output_element)));
+INLINE void share_totals(const sum *totals, sum alpha, LOCAL sum *c) {
+    UNROLL_ON_GPU
+    for (int entry = 0; entry < ROWS_EACH * COLUMNS_EACH; entry++)
+        if ((M % ROWS_EACH == 0 || own_row(entry) < M) && (N % COLUMNS_EACH == 0 || own_column(entry) < N))
+            c[own_column(entry) * C_PITCH + own_row(entry)] = alpha * totals[entry];
 }
 
 /* Old values are all read first, since a store would make each later load wait. */
-INLINE void store_items(const product_arguments *args, unsigned items, LOCAL const sum *shared) {
-    sum results[TURNS(M * N)];
+INLINE void store_slab(const slab *s, sum beta, bool reads_old, LOCAL const sum *shared) {
+    output_pack old[MOST_EACH(M * N)];
     UNROLL_ON_GPU
-    for (int turn = 0; turn < TURNS(M * N); turn++)
-        if (turn_element(turn) < items * M * N)
-            results[turn] = blend(args->alpha.value, shared[local_place(turn_element(turn), M)],
-                                  args->beta.value, result_of_turn(args, turn));
+    for (unsigned turn = 0; reads_old && turn < turns_of(s); turn++) {
+        if (is_inside(s, turn) && s->form == FORM_ALIGNED)
+            old[turn] = *PLAIN_POINTER(const output_pack, address_of(s, turn_element(s, turn)));
+        else if (is_inside(s, turn))
+            old[turn].elements[0] = *PLAIN_POINTER(const output_element, address_of(s, turn_element(s, turn)));
+    }
     UNROLL_ON_GPU
-    for (int turn = 0; turn < TURNS(M * N); turn++)
-        if (turn_element(turn) < items * M * N)
-            *result_of_turn(args, turn) = NARROW(OUTPUT)(results[turn]);
+    for (unsigned turn = 0; turn < turns_of(s); turn++) {
+        if (!is_inside(s, turn))
+            continue;
+        LOCAL const sum *from = shared + local_place(s, turn_element(s, turn));
+        const int64_t address = address_of(s, turn_element(s, turn));
+        sum_pack totals;
+        output_pack results;
+        if (s->form == FORM_ALIGNED)
+            totals = *(LOCAL const sum_pack *)from;
+        else
+            totals.elements[0] = *from;
+        UNROLL
+        for (unsigned i = 0; i < width_of(s); i++)
+            results.elements[i] =
+                NARROW(OUTPUT)(reads_old ? totals.elements[i] + beta * WIDEN(OUTPUT)(old[turn].elements[i])
+                                         : totals.elements[i]);
+        if (s->form == FORM_ALIGNED)
+            *PLAIN_POINTER(output_pack, address) = results;
+        else
+            *PLAIN_POINTER(output_element, address) = results.elements[0];
+    }
+    if (has_leftover(s))
+        store_blend(1, shared[leftover(s)], beta, PLAIN_POINTER(output_element, address_of(s, leftover(s))));
 }
 
 KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
-    LOCAL_ARRAY sum shared[LOCAL_SUMS];
-    const unsigned items = (unsigned)least(ITEMS, args.count - group_index() * ITEMS);
-    sum a[TURNS(M * K)], b[TURNS(K * N)], totals[ROWS_EACH * COLUMNS_EACH] = {0};
-    fetch_items(args.a, A_TRANSPOSED ? args.a.row_step : args.a.column_step, A_PACKED, A_ROWS, A_COLUMNS, items,
-                a);
-    fetch_items(args.b, B_TRANSPOSED ? args.b.row_step : args.b.column_step, B_PACKED, B_ROWS, B_COLUMNS, items,
-                b);
-    share_items(a, A_ROWS, A_COLUMNS, shared);
-    share_items(b, B_ROWS, B_COLUMNS, shared + B_START);
+    LOCAL_ARRAY sum shared[LOCAL_SUMS] __attribute__((aligned(16)));
+    const slab a =
+        slab_of(&args, args.a, A_TRANSPOSED, A_ROWS, A_COLUMNS, A_PITCH, sizeof(input_element), A_FORM);
+    const slab b =
+        slab_of(&args, args.b, B_TRANSPOSED, B_ROWS, B_COLUMNS, B_PITCH, sizeof(input_element), B_FORM);
+    const slab c = slab_of(&args, args.c, false, M, N, C_PITCH, sizeof(output_element), C_FORM);
+    input_element a_fetched[MOST_EACH(M * K)], b_fetched[MOST_EACH(K * N)];
+    sum totals[ROWS_EACH * COLUMNS_EACH] = {0};
+    fetch_slab(&a, a_fetched);
+    fetch_slab(&b, b_fetched);
+    share_slab(&a, a_fetched, shared);
+    share_slab(&b, b_fetched, shared + B_START);
     group_barrier();
     if (own_item() < ITEMS)
-        multiply_item(shared + own_item() * PITCH(A_ROWS) * A_COLUMNS,
-                      shared + B_START + own_item() * PITCH(B_ROWS) * B_COLUMNS, totals);
+        multiply_item(shared + own_item() * A_PITCH * A_COLUMNS,
+                      shared + B_START + own_item() * B_PITCH * B_COLUMNS, totals);
     group_barrier();
-    if (own_item() < ITEMS) {
-        UNROLL_ON_GPU
-        for (int entry = 0; entry < ROWS_EACH * COLUMNS_EACH; entry++)
-            shared[(own_item() * N + own_column(entry)) * PITCH(M) + own_row(entry)] = totals[entry];
-    }
+    if (own_item() < ITEMS)
+        share_totals(totals, args.alpha.value, shared + own_item() * N * C_PITCH);
     group_barrier();
-    store_items(&args, items, shared);
+    if (args.beta.value == 0)
+        store_slab(&c, 0, false, shared);
+    else
+        store_slab(&c, args.beta.value, true, shared);
 }

@@ -3,6 +3,7 @@
  * defines:
  *
  *   FRAGMENTS       across J
+ *   FOLDS           if J is narrower than a fragment, how many sets of rows lie side by side in one
  *   ROW_MAJOR
  *   ROWS_PER_LOAD   more than 1 if J is column-major and everything is aligned for it
  *   LOADS           that a thread has in flight for each of its columns
@@ -13,7 +14,8 @@
 #define WARPS (THREADS / SUBGROUP_SIZE)
 #define WIDTH (FRAGMENTS * FRAGMENT_LINES)
 #define LOAD_ROWS (FRAGMENT_DEPTH * ROWS_PER_LOAD)
-#define STEP_ROWS (LOADS * LOAD_ROWS)
+#define FOLD_LINES (FRAGMENT_LINES / FOLDS)
+#define STEP_ROWS (FOLDS * LOADS * LOAD_ROWS)
 #define SUMS_PER_THREAD (FRAGMENTS * (FRAGMENTS + 2) + 1)
 
 typedef union {
@@ -26,7 +28,21 @@ typedef union {
 } row_pack;
 
 INLINE void load_pack(row_pack *pack, const input_element *from) {
+#if HINT == 0 || HINT == 1
     pack->whole = READ_ONLY_AT((const decltype(pack->whole) *)from);
+#else
+#define STR2(x) #x
+#define STR(x) STR2(x)
+#if ROWS_PER_LOAD > 1
+    asm("ld.global.nc.L2::" STR(HINT) "B.v4.b32 {%0,%1,%2,%3}, [%4];"
+        : "=r"(pack->whole.x), "=r"(pack->whole.y), "=r"(pack->whole.z), "=r"(pack->whole.w)
+        : "l"(from));
+#elif REAL_BITS == 64
+    asm("ld.global.nc.L2::" STR(HINT) "B.f64 %0, [%1];" : "=d"(pack->whole) : "l"(from));
+#else
+    asm("ld.global.nc.L2::" STR(HINT) "B.f32 %0, [%1];" : "=f"(pack->whole) : "l"(from));
+#endif
+#endif
 }
 
 /* The fragments of the upper triangle, down its columns, then the gradient and the cost. */
@@ -57,15 +73,13 @@ INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
     row_pack j[LOADS][FRAGMENTS], r[LOADS];
     UNROLL
     for (int load = 0; load < LOADS; load++) {
-        const int64_t row = first + load * LOAD_ROWS;
+        const int64_t row = first + load * (MAP ? ROWS_PER_LOAD : FOLDS * LOAD_ROWS);
         UNROLL
         for (int column = 0; column < FRAGMENTS; column++)
             load_pack(&j[load][column], from->columns[column] + row * from->row_step);
         load_pack(&r[load], from->r + row);
     }
-#if FENCE
-    __syncwarp();
-#endif
+
     UNROLL
     for (int i = 0; i < LOADS * ROWS_PER_LOAD; i++) {
         double wide[FRAGMENTS];
@@ -89,18 +103,21 @@ INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t beg
     thread_source from;
     UNROLL
     for (int i = 0; i < FRAGMENTS; i++)
-        from.columns[i] = input_of(args->b, item) +
-                          least(i * FRAGMENT_LINES + fragment_line(), args->n - 1) * args->b.column_step;
+        from.columns[i] =
+            input_of(args->b, item) +
+            least(i * FRAGMENT_LINES + fragment_line() % FOLD_LINES, args->n - 1) * args->b.column_step;
     from.r = extra_line(args) ? input_of(args->residuals, item) : input_of(args->b, item);
     from.row_step = ROW_MAJOR ? args->b.row_step : 1;
-    const int warp = thread_in_group() / SUBGROUP_SIZE;
+    const int warp = thread_in_group() / SUBGROUP_SIZE,
+              own_row = fragment_line() / FOLD_LINES * FRAGMENT_DEPTH + fragment_k();
     const int64_t whole_steps_end = end - (end - begin) % STEP_ROWS;
     KEEP_ROLLED
     for (int64_t row = begin + warp * STEP_ROWS; row < whole_steps_end; row += WARPS * STEP_ROWS)
-        add_step(&from, row + fragment_k() * ROWS_PER_LOAD, sums);
+        add_step(&from, row + own_row * ROWS_PER_LOAD * (MAP ? LOADS : 1), sums);
     KEEP_ROLLED
-    for (int64_t row = whole_steps_end + warp * FRAGMENT_DEPTH; row < end; row += WARPS * FRAGMENT_DEPTH)
-        add_last_rows(&from, row + fragment_k(), end, sums);
+    for (int64_t row = whole_steps_end + warp * FOLDS * FRAGMENT_DEPTH; row < end;
+         row += WARPS * FOLDS * FRAGMENT_DEPTH)
+        add_last_rows(&from, row + own_row, end, sums);
 }
 
 /* The warps take turns, so the order of the additions is fixed. */
@@ -118,12 +135,16 @@ INLINE void gather_warps(const double *sums, double (*gathered)[SUBGROUP_SIZE]) 
 }
 
 INLINE double gathered_entry(const double (*gathered)[SUBGROUP_SIZE], int row, int column, int n) {
-    const int lane = row % FRAGMENT_LINES * FRAGMENT_DEPTH;
-    if (column < n)
-        return gathered[square_at(row / FRAGMENT_LINES, column / FRAGMENT_LINES) + column % 2]
-                       [lane + column % FRAGMENT_LINES / 2];
-    const int at = row < n ? GRADIENT_AT + row / FRAGMENT_LINES : COST_AT;
-    return (gathered[at][lane] + gathered[at][lane + 1]) + (gathered[at][lane + 2] + gathered[at][lane + 3]);
+    double total = 0;
+    for (int line = 0; line < FRAGMENT_LINES; line += FOLD_LINES) {
+        const int lane = (line + (row < n ? row % FRAGMENT_LINES : 0)) * FRAGMENT_DEPTH;
+        const double *own = gathered[row < n ? GRADIENT_AT + row / FRAGMENT_LINES : COST_AT] + lane;
+        total += column < n
+                     ? gathered[square_at(row / FRAGMENT_LINES, column / FRAGMENT_LINES) + (line + column) % 2]
+                               [lane + (line + column) % FRAGMENT_LINES / 2]
+                     : (own[0] + own[1]) + (own[2] + own[3]);
+    }
+    return total;
 }
 
 KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {

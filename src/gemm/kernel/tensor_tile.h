@@ -43,27 +43,44 @@ INLINE void add_step(const tile *t, int row, int column, int64_t k, square_sums 
     }
 }
 
-/* Old values are all read in a first pass, since a store would make each later load wait. */
+/* Old values are read in a first pass, since a store would make each later load wait. */
 INLINE void store_square(const tile *t, int first_row, int first_column, square_sums sums) {
+    const int rows = t->a.lines - first_row - fragment_line();
+    const int columns = t->b.lines - first_column - fragment_column(0);
+    output_element *corner = t->c + (first_column + fragment_column(0)) * t->ldc + first_row + fragment_line();
     UNROLL
-    for (int pass = 0; pass < 2; pass++) {
+    for (int j = 0; j < FRAGMENTS && first_column + j * FRAGMENT_LINES < t->b.lines; j++, corner += FRAGMENT_LINES * t->ldc) {
+        sum results[2 * FRAGMENTS];
         UNROLL
-        for (int entry = 0; entry < 2 * FRAGMENTS * FRAGMENTS; entry++) {
-            const int i = entry % FRAGMENTS, which = entry / FRAGMENTS % 2, j = entry / FRAGMENTS / 2;
-            const int row = first_row + i * FRAGMENT_LINES + fragment_line();
-            const int column = first_column + j * FRAGMENT_LINES + fragment_column(which);
-            output_element *to = t->c + column * t->ldc + row;
-            const bool inside = row < t->a.lines && column < t->b.lines;
-            if (pass == 0)
-                sums[j][i][which] = blend(t->alpha, (sum)sums[j][i][which], inside ? t->beta : 0, to);
+        for (int turn = 0; turn < 4 * FRAGMENTS; turn++) {
+            const int entry = turn % (2 * FRAGMENTS), i = entry / 2, which = entry % 2;
+            output_element *to = corner + which * t->ldc + i * FRAGMENT_LINES;
+            const bool inside = i * FRAGMENT_LINES < rows && j * FRAGMENT_LINES + which < columns;
+            if (turn == entry)
+                results[entry] = blend(t->alpha, (sum)sums[j][i][which], inside ? t->beta : 0, to);
             else if (inside)
-                *to = NARROW(OUTPUT)((sum)sums[j][i][which]);
+                *to = NARROW(OUTPUT)(results[entry]);
         }
     }
 }
 
+/* Asking for all of a tile's inputs at once leaves each later step only the cache's latency to wait for. */
+INLINE void prefetch(const tile_input *input, int depth) {
+    const bool runs_along_k = input->k_step == 1;
+    const int runs = runs_along_k ? input->lines : depth, length = runs_along_k ? depth : input->lines;
+    const int64_t step = runs_along_k ? input->line_step : input->k_step;
+    const int line_elements = PREFETCH / sizeof(input_element);
+    for (int run = thread_in_group(); run < runs; run += THREADS)
+        for (int at = 0; at < length + line_elements - 1; at += line_elements)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(input->first + run * step + min(at, length - 1)));
+}
+
 KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
     const tile t = find_tile(&args);
+#if PREFETCH
+    prefetch(&t.a, (int)least(t.depth, 2 * TILE));
+    prefetch(&t.b, (int)least(t.depth, 2 * TILE));
+#endif
     KEEP_ROLLED
     for (int column = 0; column < t.b.lines; column += SQUARE_SIDE) {
         KEEP_ROLLED

@@ -3,8 +3,6 @@
  */
 #include "gemm/kernel/head.h"
 
-enum { STEPS_IN_FLIGHT = 4 };
-
 /* Columns past the edge repeat the last one. */
 INLINE void sum_columns(const product_arguments *args, int64_t item, int64_t k, int64_t end, int64_t column,
                         sum *totals) {

@@ -1,0 +1,125 @@
+#include "gemm/gpu/vendor.h"
+
+#include "core/error.h"
+#include "gemm/cuda/cublas.h"
+#include "gemm/gpu/launch.h"
+
+/* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves most of the GPU idle. */
+#define NARROWEST_FOR_SYRK TUNE("SYRK", 2048)
+#define PANEL_COLUMNS TUNE("PC", 128)
+#define MOST_PANELS TUNE("PM", 4)
+
+enum { FAST_ALIGNMENT = 16, REPACK_TILE = 64, SHORTEST_SIDE_TO_REPACK = 512 };
+
+/* The scratch of one call. */
+typedef struct {
+    void *blocks[OPERAND_C + 1];
+} scratch;
+
+static bool is_aligned(const product *p, int which) {
+    const operand *checked = &p->operands[which];
+    const int64_t steps = (checked->ld | optgpu_operand_shape(p, which).rows) * element_bytes(p, which);
+    return ((uintptr_t)checked->base | (uintptr_t)steps) % FAST_ALIGNMENT == 0;
+}
+
+/* The fast kernels for narrow types need aligned columns, and for int8 columns that run along k. */
+static bool gains_from_repacking(const product *p) {
+    const bool is_fast =
+        is_aligned(p, OPERAND_A) && is_aligned(p, OPERAND_B) &&
+        (p->input != OPTGPU_I8 || (p->transposes_a && !p->transposes_b && is_aligned(p, OPERAND_C)));
+    return !is_fast && type_bytes(p->input) <= 2 && p->count == 1 && !p->operands[OPERAND_A].is_table &&
+           smaller(smaller(p->m, p->n), p->k) >= SHORTEST_SIDE_TO_REPACK;
+}
+
+static optgpu_status repack_input(gpu_session *gpu, product *p, int which, scratch *room) {
+    const int64_t lines = which == OPERAND_A ? p->m : p->n;
+    const int64_t rows = round_up(p->k, REPACK_TILE), columns = round_up(lines, REPACK_TILE);
+    TRY(optgpu_pool_take(&gpu->pool, rows * columns * type_bytes(p->input), &room->blocks[which]));
+    const product copy = {.input = p->input,
+                          .m = lines,
+                          .k = p->k,
+                          .operands = {[OPERAND_A] = p->operands[which],
+                                       [OPERAND_C] = matrix_operand("copy", room->blocks[which], rows, 0)},
+                          .transposes_a = which == OPERAND_A ? p->transposes_a : !p->transposes_b};
+    p->operands[which] = copy.operands[OPERAND_C];
+    matrix_launch launch;
+    optgpu_start_launch(&launch, "gemm/kernel/repack.h", &copy, USUAL_THREADS);
+    optgpu_builtin_define(&launch.kernel, "TILE", REPACK_TILE);
+    launch.resident_groups = 2;
+    return optgpu_launch(gpu, &launch, p->input, rows / REPACK_TILE * (columns / REPACK_TILE));
+}
+
+static optgpu_status repack_inputs(gpu_session *gpu, product *p, scratch *room) {
+    TRY(repack_input(gpu, p, OPERAND_A, room));
+    TRY(repack_input(gpu, p, OPERAND_B, room));
+    p->k = round_up(p->k, REPACK_TILE);
+    p->transposes_a = true;
+    p->transposes_b = false;
+    return OPTGPU_OK;
+}
+
+/* Panels of columns that end at the diagonal cover the upper triangle with little more than half the work. */
+static optgpu_status multiply_upper_panels(gpu_session *gpu, const product *p, bool *done) {
+    const int64_t width = round_up(divide_up(p->n, MOST_PANELS), PANEL_COLUMNS);
+    const bool is_long =
+        multiplications_per_item(p) * (double)p->count >= 0x1p33 && type_bytes(p->input) >= TUNE("PT", 4);
+    for (int64_t first = 0, end = 0; first < p->n && (first == 0 || *done); first = end) {
+        end =
+            is_long && first + 2 * width <= round_up(p->n, PANEL_COLUMNS) ? smaller(first + width, p->n) : p->n;
+        const product columns = optgpu_product_slice(p, AXIS_N, first, end - first);
+        const product panel = optgpu_product_slice(&columns, AXIS_M, 0, end);
+        *done = false;
+        TRY(optgpu_cublas_multiply(gpu, &panel, done));
+    }
+    return OPTGPU_OK;
+}
+
+/* cuBLAS computes the bare sums of `bare`, and the finishing kernel scales and places them as `p` says. */
+static optgpu_status multiply_and_finish(gpu_session *gpu, const product *p, product bare, scratch *room,
+                                         bool *done) {
+    bare.alpha = 1;
+    bare.beta = 0;
+    bare.output = sum_type(p->input);
+    bare.part = PART_UPPER;
+    TRY(optgpu_pool_take(&gpu->pool, p->count * bare.m * bare.n * type_bytes(bare.output),
+                         &room->blocks[OPERAND_C]));
+    bare.operands[OPERAND_C] = matrix_operand("sums", room->blocks[OPERAND_C], bare.m, bare.m * bare.n);
+    TRY((p->is_symmetric && !bare.is_symmetric ? multiply_upper_panels : optgpu_cublas_multiply)(gpu, &bare,
+                                                                                                 done));
+    return *done ? optgpu_queue_finish(gpu, p, room->blocks[OPERAND_C], 1, bare.m - p->m) : OPTGPU_OK;
+}
+
+static optgpu_status multiply(gpu_session *gpu, const product *p, scratch *room, bool *done) {
+    product given = *p;
+    /* cuBLAS scales int8 sums in fp32. */
+    bool needs_finishing =
+        p->is_symmetric ? p->part == PART_WHOLE : p->input == OPTGPU_I8 && (p->alpha != 1 || p->beta != 0);
+    if (p->is_symmetric && !(p->count == 1 && p->input <= OPTGPU_F32 && p->n >= NARROWEST_FOR_SYRK)) {
+        given.is_symmetric = false;
+        given.operands[OPERAND_B] = p->operands[OPERAND_A];
+        given.transposes_b = !p->transposes_a;
+        needs_finishing = true;
+    }
+    if (gains_from_repacking(&given)) {
+        TRY(repack_inputs(gpu, &given, room));
+        needs_finishing |= !is_aligned(p, OPERAND_C);
+        if (needs_finishing) {
+            given.m = round_up(p->m, REPACK_TILE);
+            given.n = round_up(p->n, REPACK_TILE);
+        }
+    }
+    if (!needs_finishing)
+        return optgpu_cublas_multiply(gpu, &given, done);
+    return p->operands[OPERAND_A].is_table ? OPTGPU_OK : multiply_and_finish(gpu, p, given, room, done);
+}
+
+optgpu_status optgpu_queue_on_vendor_blas(gpu_session *gpu, const product *p, bool *done) {
+    if (!optgpu_cublas_is_available(gpu))
+        return OPTGPU_OK;
+    scratch room = {{NULL}};
+    const optgpu_status status = multiply(gpu, p, &room, done);
+    for (int which = 0; which <= OPERAND_C; which++)
+        optgpu_pool_give_back(&gpu->pool, room.blocks[which]);
+    /* The library's own kernels need no scratch for most products. */
+    return status == OPTGPU_OUT_OF_MEMORY && !*done ? OPTGPU_OK : status;
+}
