@@ -2,10 +2,16 @@
 #ifndef OPTGPU_GPU_BACKEND_H
 #define OPTGPU_GPU_BACKEND_H
 
+#include "core/types.h"
 #include "optgpu/device.h"
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* The product that one instruction of the matrix units computes; all 0 for a type that they do not take. */
+typedef struct {
+    int m, n, k;
+} matrix_tile;
 
 typedef struct {
     char name[OPTGPU_DEVICE_TEXT_BYTES];
@@ -21,6 +27,8 @@ typedef struct {
     bool has_fp64;
     bool has_matrix_units;
     bool has_fast_fp64_tensor_cores; /* CUDA's, at no less than half the rate of fp32 */
+    bool has_xmx;
+    matrix_tile matrix_tiles[TYPE_COUNT];
 } device_description;
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } memory_kind;

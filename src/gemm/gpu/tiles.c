@@ -1,6 +1,7 @@
 /* Shapes the kernels that compute a tile with each group. */
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
+#include "gemm/gpu/xmx.h"
 
 enum { PANEL = 16, SHORTEST_STRETCH = 32 * PANEL, GROUPS_PER_UNIT = 4 };
 
@@ -21,6 +22,8 @@ static bool fits_device(const device_description *device, const product *p, tile
  * needs the registers that only subgroups of 32 have, and for doubles more than that. */
 static tile_shape choose_tile(const device_description *device, const product *p) {
     static const tile_shape large = {128, 16}, medium = {LISTED_SIDE, 16}, small = {32, 8};
+    if (optgpu_xmx_takes(device, p->input))
+        return (tile_shape){.side = optgpu_xmx_side(device, p)};
     const int64_t shorter = smaller(p->m, p->n), splits = divide_up(p->k, SHORTEST_STRETCH);
     if (device->subgroup_size >= 32 && p->input != OPTGPU_F64 && shorter >= 4 * large.side &&
         tile_count(p, large.side) >= device->compute_units && fits_device(device, p, large))
@@ -55,7 +58,10 @@ optgpu_status optgpu_queue_tiled(gpu_session *gpu, const product *p) {
     const tile_shape shape = choose_tile(&gpu->description, p);
     const int64_t tiles = tile_count(p, shape.side);
     matrix_launch launch;
-    start_tiled(&launch, p, shape);
+    if (optgpu_xmx_takes(&gpu->description, p->input))
+        optgpu_start_xmx(&launch, p, shape.side);
+    else
+        start_tiled(&launch, p, shape);
     optgpu_split_k(&launch,
                    smaller(GROUPS_PER_UNIT * gpu->description.compute_units / tiles, p->k / SHORTEST_STRETCH),
                    PANEL);
@@ -69,6 +75,8 @@ optgpu_status optgpu_queue_tile_list(gpu_session *gpu, const product *common, co
     matrix_launch launch;
     if (gpu->description.has_fast_fp64_tensor_cores && common->input != OPTGPU_I8 && !TUNE("PORTABLE", 0))
         start_warp_tiles(&launch, gpu, common);
+    else if (optgpu_xmx_takes(&gpu->description, common->input))
+        optgpu_start_xmx(&launch, common, LISTED_SIDE);
     else
         start_tiled(&launch, common, (tile_shape){LISTED_SIDE, 16});
     launch.args.tiles = (int64_t)(intptr_t)tiles;

@@ -26,6 +26,9 @@ enum { PART_UPPER = 1, PART_LOWER = 2, PART_WHOLE = PART_UPPER | PART_LOWER };
 /* The largest m and n of a listed_tile, and of the kernels that read a Jacobian once. */
 enum { LISTED_SIDE = 64, WIDEST_GRAM = 64 };
 
+/* The XMX kernel fetches runs of words if they are aligned and whole; else single elements. */
+enum { XMX_WORD_BYTES = 4, XMX_RUN = 4 };
+
 /* A product of its own. With k == 0 it has no inputs. */
 typedef struct {
     int64_t a, b, c;

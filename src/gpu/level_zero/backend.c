@@ -173,8 +173,7 @@ static optgpu_status build(const intel_gpu *gpu, const kernel_binary *binary, co
                                      .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                      .inputSize = binary->size,
                                      .pInputModule = (const uint8_t *)binary->bytes,
-                                     .pBuildFlags =
-                                         EXACT_DIVISION_OPTION " -ze-opt-greater-than-4GB-buffer-required"};
+                                     .pBuildFlags = MODULE_BUILD_FLAGS};
     ze_module_build_log_handle_t log = NULL;
     ze_module_handle_t created = NULL;
     const optgpu_status status =

@@ -6,6 +6,7 @@
 
 /* Without it fp32 division may be 2.5 units off, and floor(x / w) wrong. Both compilers must hear it. */
 #define EXACT_DIVISION_OPTION "-cl-fp32-correctly-rounded-divide-sqrt"
+#define MODULE_BUILD_FLAGS EXACT_DIVISION_OPTION " -ze-opt-greater-than-4GB-buffer-required"
 
 optgpu_status optgpu_ocloc_find(int subgroup_size, char identity[COMPILER_IDENTITY_BYTES]);
 

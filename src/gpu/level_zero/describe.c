@@ -3,6 +3,7 @@
 #include "gpu/level_zero/loader.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ASK(call) TRY(optgpu_level_zero_check(optgpu_level_zero.call, "describing a device"))
@@ -56,6 +57,19 @@ static optgpu_status describe_groups(const intel_gpu *gpu, device_description *d
     return OPTGPU_OK;
 }
 
+/* Some drivers do not report XMX although the GPU has it. Its builtins exist for subgroups of 8 and 16. */
+static void describe_xmx(bool is_reported, device_description *description) {
+    const char *chosen = getenv("OPTGPU_XMX");
+    const bool is_chosen = chosen && (strcmp(chosen, "0") == 0 || strcmp(chosen, "1") == 0);
+    const int lanes = (int)description->subgroup_size;
+    if (!(is_chosen ? *chosen == '1' : is_reported) || (lanes != 8 && lanes != 16))
+        return;
+    description->has_matrix_units = description->has_xmx = true;
+    description->matrix_tiles[OPTGPU_F16] = description->matrix_tiles[OPTGPU_BF16] =
+        (matrix_tile){8, lanes, 16};
+    description->matrix_tiles[OPTGPU_I8] = (matrix_tile){8, lanes, 32};
+}
+
 static optgpu_status describe_types(const intel_gpu *gpu, device_description *description) {
     ze_driver_extension_properties_t extensions[MOST_EXTENSIONS];
     uint32_t count = 0;
@@ -68,7 +82,7 @@ static optgpu_status describe_types(const intel_gpu *gpu, device_description *de
     ASK(zeDeviceGetModuleProperties(gpu->handle, &module));
     description->has_fp16 = (module.flags & ZE_DEVICE_MODULE_FLAG_FP16) != 0;
     description->has_fp64 = (module.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
-    description->has_matrix_units = (matrix.flags & MATRIX_FLAG_DPAS) != 0;
+    describe_xmx(matrix.flags & MATRIX_FLAG_DPAS, description);
     return OPTGPU_OK;
 }
 
