@@ -88,6 +88,10 @@ static ze_result_t get_compute_properties(ze_device_handle_t device,
                                                    .maxSharedLocalMemory = 64 << 10,
                                                    .numSubGroupSizes = has_subgroups ? 2 : 0,
                                                    .subGroupSizes = {16, 8}};
+    if (emulated_subgroup_size()) {
+        properties->numSubGroupSizes = 1;
+        properties->subGroupSizes[0] = emulated_subgroup_size();
+    }
     return OK;
 }
 

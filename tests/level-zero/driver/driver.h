@@ -6,8 +6,10 @@
  *
  *   ZE_TEST_NO_FP64=1              a device without fp64
  *   ZE_TEST_XMX=1                  one that reports matrix units
+ *   ZE_TEST_SUBGROUP_SIZE=8|16     on PoCL, emulates the matrix kernels' subgroups and XMX; fits do not build
  *   ZE_TEST_LARGEST_ALLOCATION=N   in bytes
  *   ZE_TEST_REFUSE_MODULES=1       every build fails, with a log
+ *   ZE_TEST_SAVE_MODULES=FILE      appends each module's SPIR-V to it
  */
 #ifndef TESTS_LEVEL_ZERO_DRIVER_H
 #define TESTS_LEVEL_ZERO_DRIVER_H
@@ -41,6 +43,12 @@ static inline ze_device_handle_t the_device(void) { return (ze_device_handle_t)(
 
 static inline bool is_set(const char *variable) { return getenv(variable) != NULL; }
 
+/* 0 if there is no emulation. */
+static inline uint32_t emulated_subgroup_size(void) {
+    const char *size = getenv("ZE_TEST_SUBGROUP_SIZE");
+    return size && !runtime.reads_spirv ? (uint32_t)strtoul(size, NULL, 10) : 0;
+}
+
 /* A test driver has nobody to report to. */
 static inline void *allocate_or_abort(size_t bytes) {
     void *memory = calloc(1, bytes);
@@ -57,6 +65,9 @@ typedef struct {
     size_t argument_bytes;
     char argument[LARGEST_ARGUMENT];
 } kernel_state;
+
+/* Debian's PoCL reads no SPIR-V, but takes the LLVM bitcode that it translates back to. NULL if that fails. */
+cl_program program_from_bitcode(const ze_module_desc_t *request);
 
 void set_device_memory_accessible(bool accessible);
 

@@ -1,11 +1,6 @@
 /* Modules, their build logs and their kernels. */
 #include "driver.h"
 
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 enum { LOG_BYTES = 4096, SPIRV_MAGIC = 0x07230203, SPIRV_HEADER_WORDS = 5 };
 enum { OP_MEMORY_MODEL = 14, OP_CAPABILITY = 17, PHYSICAL_64 = 2, OPENCL_MEMORY = 2, CAPABILITY_FLOAT64 = 10 };
 
@@ -28,40 +23,6 @@ static const char *objection_to(const uint32_t *words, size_t count) {
     return NULL;
 }
 
-static bool translate(FILE *spirv, FILE *bitcode) {
-    char *arguments[] = {"llvm-spirv-15", "-r", "--spirv-target-env=CL1.2", "/dev/stdin", "-o", "-", NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, fileno(spirv), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, fileno(bitcode), STDOUT_FILENO);
-    pid_t child = 0;
-    int status = -1;
-    if (posix_spawnp(&child, arguments[0], &files, NULL, arguments, environ) == 0)
-        waitpid(child, &status, 0);
-    posix_spawn_file_actions_destroy(&files);
-    return status == 0;
-}
-
-/* Debian's PoCL reads no SPIR-V, but takes the LLVM bitcode that it translates back to. */
-static cl_program program_from_bitcode(const ze_module_desc_t *request) {
-    FILE *spirv = tmpfile(), *bitcode = tmpfile();
-    struct stat written;
-    if (!spirv || !bitcode || pwrite(fileno(spirv), request->pInputModule, request->inputSize, 0) < 0)
-        abort();
-    cl_program program = NULL;
-    if (translate(spirv, bitcode) && fstat(fileno(bitcode), &written) == 0) {
-        const size_t size = (size_t)written.st_size;
-        unsigned char *bytes = allocate_or_abort(size);
-        if (pread(fileno(bitcode), bytes, size, 0) == written.st_size)
-            program = clCreateProgramWithBinary(runtime.context, 1, &runtime.device, &size,
-                                                (const unsigned char **)&bytes, NULL, NULL);
-        free(bytes);
-    }
-    fclose(spirv);
-    fclose(bitcode);
-    return program;
-}
-
 static cl_program build(const ze_module_desc_t *request, char log[LOG_BYTES]) {
     const char *objection = objection_to((const void *)request->pInputModule, request->inputSize / 4);
     snprintf(log, LOG_BYTES, "%s",
@@ -79,11 +40,19 @@ static cl_program build(const ze_module_desc_t *request, char log[LOG_BYTES]) {
     return NULL;
 }
 
+static void save_if_asked(const ze_module_desc_t *request) {
+    const char *path = getenv("ZE_TEST_SAVE_MODULES");
+    FILE *file = path ? fopen(path, "ab") : NULL;
+    if (file && (fwrite(request->pInputModule, request->inputSize, 1, file) != 1 || fclose(file) != 0))
+        abort();
+}
+
 static ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t device,
                                  const ze_module_desc_t *request, ze_module_handle_t *module,
                                  ze_module_build_log_handle_t *log) {
     if (request->format != ZE_MODULE_FORMAT_IL_SPIRV)
         return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    save_if_asked(request);
     char *text = allocate_or_abort(LOG_BYTES);
     *module = (ze_module_handle_t)build(request, text);
     if (log)
