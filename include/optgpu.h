@@ -9,6 +9,7 @@
 #include "optgpu/context.h"
 #include "optgpu/device.h"
 #include "optgpu/fit.h"
+#include "optgpu/hints.h"
 #include "optgpu/jacobian.h"
 #include "optgpu/model.h"
 #include "optgpu/status.h"

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 void print_help(void) {
     puts("Usage: optgpu-fit FILE FORMULA --start NAME=VALUE,... [OPTION]...\n"
@@ -39,7 +40,7 @@ void print_help(void) {
          "Output\n"
          "  --json              print JSON in place of the report\n"
          "  --plot FILE         draw data, curve and residuals as .png, .svg or .pdf\n"
-         "  --list-devices      list what --device can name\n"
+         "  --list-devices      list what --device can name, and matrix units\n"
          "  --list-models       list the ready models, as in 'y = gaussian'\n"
          "  --help, --version\n"
          "\n"
@@ -54,6 +55,35 @@ void print_models(void) {
         printf("%s (%s)\n    %s\n", name, optgpu_catalogue_parameters(name), optgpu_catalogue_formula(name));
 }
 
+static const char *const type_names[] = {[OPTGPU_F64] = "f64",   [OPTGPU_F32] = "f32",   [OPTGPU_F16] = "f16",
+                                         [OPTGPU_BF16] = "bf16", [OPTGPU_TF32] = "tf32", [OPTGPU_I8] = "i8"};
+
+static bool print_matrix_units(const char *id) {
+    int listed = 0;
+    printf("    matrix units (m x n x k):");
+    for (optgpu_type type = OPTGPU_F64; type <= OPTGPU_I8; type++) {
+        int64_t m = 0, n = 0, k = 0;
+        TRY(succeeded(optgpu_device_get_matrix_tile(id, type, &m, &n, &k)));
+        if (k > 0)
+            printf("%s %s %" PRId64 "x%" PRId64 "x%" PRId64, listed++ ? "," : "", type_names[type], m, n, k);
+    }
+    puts(listed ? "" : " none");
+    return true;
+}
+
+/* The example is large and odd, so its hints tell how the device likes its sizes and what it lacks. */
+static bool print_advice(const char *id) {
+    const int side = 4095;
+    optgpu_type type = OPTGPU_F32;
+    char hints[OPTGPU_HINTS_TEXT_BYTES], *rest = NULL;
+    TRY(succeeded(optgpu_device_recommend_precision(id, &type)) &&
+        succeeded(optgpu_gemm_hints_text(id, type, side, side, side, 1, hints, sizeof hints)));
+    printf("    recommended for matrix products: %s\n", type_names[type]);
+    for (char *line = strtok_r(hints, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        printf("    at m = n = k = %d: %s\n", side, line);
+    return true;
+}
+
 bool print_devices(void) {
     int64_t count = 0;
     TRY(succeeded(optgpu_device_count(&count)));
@@ -65,6 +95,7 @@ bool print_devices(void) {
             succeeded(optgpu_device_get_int(id, OPTGPU_DEVICE_MEMORY_BYTES, &bytes)) &&
             succeeded(optgpu_device_get_int(id, OPTGPU_DEVICE_HAS_FP64, &has_fp64)));
         printf("%-13s %s, %" PRId64 " MiB, %s\n", id, name, bytes >> 20, has_fp64 ? "f64 and f32" : "f32 only");
+        TRY(print_matrix_units(id) && print_advice(id));
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef OPTGPU_DEVICE_H
 #define OPTGPU_DEVICE_H
 
-#include "optgpu/status.h"
+#include "optgpu/context.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -36,6 +36,15 @@ optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity);
 optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
                                      int64_t capacity);
 optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value);
+
+/* The product, m x k by k x n, that the matrix units compute at once from inputs of `type`. All three are 0 if
+ * they do not take the type, or if the device has none. */
+optgpu_status optgpu_device_get_matrix_tile(const char *device, optgpu_type type, int64_t *m, int64_t *n,
+                                            int64_t *k);
+
+/* The input type for large matrix products whose inputs need only two or three digits: OPTGPU_BF16 if the
+ * matrix units take it, since it has fp32's range; else OPTGPU_F16 if they take that; else OPTGPU_F32. */
+optgpu_status optgpu_device_recommend_precision(const char *device, optgpu_type *type);
 
 #ifdef __cplusplus
 }

@@ -8,10 +8,8 @@
 
 #include <stdlib.h>
 
-/* With a shorter side, moving an element takes longer than using it. A CPU does this many multiplications in
- * the time that starting a GPU takes. */
+/* With a shorter side, moving an element takes longer than using it. */
 enum { SHORTEST_SIDE_FOR_GPU = 256 };
-#define LEAST_GAIN_FOR_GPU 0x1p35
 
 double optgpu_gain_from_gpu(const product *p) {
     const bool repays_moving = smaller(smaller(p->m, p->n), p->k) >= SHORTEST_SIDE_FOR_GPU;

@@ -5,6 +5,9 @@
 #include "gemm/product.h"
 #include "gpu/session.h"
 
+/* A CPU does this many multiplications in the time that starting a GPU takes. */
+#define LEAST_GAIN_FOR_GPU 0x1p35
+
 /* Checks a column-major product, finds its arrays and computes it. */
 optgpu_status optgpu_run_product(optgpu_context *ctx, product *p);
 

@@ -136,7 +136,7 @@ static optgpu_status describe(const char *name, device_description *description)
     return OPTGPU_OK;
 }
 
-static optgpu_status give_text(const char *source, char *text, int64_t capacity) {
+optgpu_status optgpu_give_text(const char *source, char *text, int64_t capacity) {
     const size_t bytes = strlen(source) + 1;
     if (capacity < (int64_t)bytes)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "capacity is %" PRId64 ", but the text needs %zu bytes", capacity,
@@ -169,7 +169,7 @@ optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity) {
                     index, listed - 1);
     char text[DEVICE_ID_BYTES];
     optgpu_device_format(device, text);
-    return give_text(text, id, capacity);
+    return optgpu_give_text(text, id, capacity);
 }
 
 optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
@@ -179,11 +179,11 @@ optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property 
     TRY(describe(device, &description));
     switch (key) {
     case OPTGPU_DEVICE_NAME:
-        return give_text(description.name, text, capacity);
+        return optgpu_give_text(description.name, text, capacity);
     case OPTGPU_DEVICE_DRIVER:
-        return give_text(description.driver, text, capacity);
+        return optgpu_give_text(description.driver, text, capacity);
     case OPTGPU_DEVICE_ARCHITECTURE:
-        return give_text(description.architecture, text, capacity);
+        return optgpu_give_text(description.architecture, text, capacity);
     default:
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not a text property", (int)key);
     }
@@ -205,5 +205,29 @@ optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property k
     if (key < OPTGPU_DEVICE_COMPUTE_UNITS || (unsigned)key >= (unsigned)COUNT_OF(values))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer property", (int)key);
     *value = values[key];
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_device_get_matrix_tile(const char *device, optgpu_type type, int64_t *m, int64_t *n,
+                                            int64_t *k) {
+    REQUIRE_POINTER(m);
+    REQUIRE_POINTER(n);
+    REQUIRE_POINTER(k);
+    if (!is_type(type))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "type is %d, and no optgpu_type has that value", (int)type);
+    device_description description;
+    TRY(describe(device, &description));
+    *m = description.matrix_tiles[type].m;
+    *n = description.matrix_tiles[type].n;
+    *k = description.matrix_tiles[type].k;
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_device_recommend_precision(const char *device, optgpu_type *type) {
+    REQUIRE_POINTER(type);
+    device_description description;
+    TRY(describe(device, &description));
+    const matrix_tile *tiles = description.matrix_tiles;
+    *type = tiles[OPTGPU_BF16].k > 0 ? OPTGPU_BF16 : tiles[OPTGPU_F16].k > 0 ? OPTGPU_F16 : OPTGPU_F32;
     return OPTGPU_OK;
 }

@@ -23,4 +23,7 @@ device_ref optgpu_device_holding(const void *address);
 
 void optgpu_device_format(device_ref device, char id[DEVICE_ID_BYTES]);
 
+/* Copies text into a caller's buffer, or refuses one that is too small. */
+optgpu_status optgpu_give_text(const char *source, char *text, int64_t capacity);
+
 #endif

@@ -1,10 +1,12 @@
-/* A libcuda.so.1 that reports $FAKE_DEVICES devices of an architecture that no NVRTC knows, and runs nothing.
+/* A libcuda.so.1 that reports $FAKE_DEVICES devices, and runs nothing. Their architecture is one that no NVRTC
+ * knows, unless $FAKE_ARCHITECTURE names another, and $FAKE_FP64_SLOWDOWN is their ratio of fp32 to fp64.
  * It does without cuda.h, whose prototypes would need every unused argument spelled out. */
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { SUCCESS = 0, NO_DEVICE = 100, NOT_SUPPORTED = 801 };
-enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75 };
+enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+enum { FP64_SLOWDOWN = 87 };
 
 #define EXPORT(name, ...) \
     int name(__VA_ARGS__); \
@@ -12,10 +14,12 @@ enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75 };
 #define ANSWER(name, result) \
     EXPORT(name, void) { return result; }
 
-static int device_count(void) {
-    const char *count = getenv("FAKE_DEVICES");
-    return count ? (int)strtol(count, NULL, 10) : 0;
+static int setting(const char *variable, int fallback) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : fallback;
 }
+
+static int device_count(void) { return setting("FAKE_DEVICES", 0); }
 
 EXPORT(cuInit, void) {
     fputs("driver started\n", stderr);
@@ -43,7 +47,12 @@ EXPORT(cuDeviceGetName, char *name, int capacity, int device) {
 }
 
 EXPORT(cuDeviceGetAttribute, int *value, int attribute, int device) {
-    *value = attribute == MULTIPROCESSOR_COUNT ? 10 + device : attribute == CAPABILITY_MAJOR ? 2 : 1;
+    const int architecture = setting("FAKE_ARCHITECTURE", 21);
+    *value = attribute == MULTIPROCESSOR_COUNT ? 10 + device
+             : attribute == CAPABILITY_MAJOR   ? architecture / 10
+             : attribute == CAPABILITY_MINOR   ? architecture % 10
+             : attribute == FP64_SLOWDOWN      ? setting("FAKE_FP64_SLOWDOWN", 1)
+                                               : 1;
     return SUCCESS;
 }
 

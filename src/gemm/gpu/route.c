@@ -109,6 +109,10 @@ static optgpu_status queue_items(gpu_session *gpu, const product *p) {
     return p->n == 1 ? queue_column(gpu, p) : queue_matrix_product(gpu, p);
 }
 
+bool optgpu_is_general_product(const gpu_session *gpu, const product *p) {
+    return p->count > 0 && p->m > 1 && p->n > 1 && p->k > 0 && !optgpu_suits_small_kernel(gpu, p);
+}
+
 optgpu_status optgpu_queue_product(gpu_session *gpu, const product *p) {
     for (int64_t first = 0; first < p->count; first += MOST_ITEMS) {
         const product part = optgpu_product_slice(p, AXIS_ITEMS, first, smaller(MOST_ITEMS, p->count - first));

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 enum { FIRST_WITH_FP16 = 53, FIRST_WITH_TENSOR_CORES = 70, FIRST_WITH_FP64_TENSOR_CORES = 80 };
+enum { FIRST_WITH_I8_TENSOR_CORES = 72, FIRST_WITH_BF16_AND_TF32 = 80 };
 
 typedef struct {
     CUdevice handle;
@@ -68,10 +69,27 @@ static optgpu_status get_driver_version(int *major, int *minor) {
     return OPTGPU_OK;
 }
 
+/* The tiles are the square ones of CUDA's mma.h. */
+static void describe_tensor_cores(int architecture, device_description *description) {
+    const matrix_tile cube = {16, 16, 16};
+    matrix_tile *tiles = description->matrix_tiles;
+    if (architecture >= FIRST_WITH_TENSOR_CORES)
+        tiles[OPTGPU_F16] = cube;
+    if (architecture >= FIRST_WITH_I8_TENSOR_CORES)
+        tiles[OPTGPU_I8] = cube;
+    if (architecture >= FIRST_WITH_BF16_AND_TF32) {
+        tiles[OPTGPU_BF16] = cube;
+        tiles[OPTGPU_TF32] = (matrix_tile){16, 16, 8};
+    }
+    if (description->has_fast_fp64_tensor_cores)
+        tiles[OPTGPU_F64] = (matrix_tile){8, 8, 4};
+}
+
 static optgpu_status describe(int ordinal, device_description *description) {
     CUdevice handle = 0;
     int architecture = 0, major = 0, minor = 0, fp64_slowdown = 0;
     size_t bytes = 0;
+    *description = (device_description){0};
     TRY(identify(ordinal, &handle, &architecture));
     const struct {
         CUdevice_attribute attribute;
@@ -98,6 +116,7 @@ static optgpu_status describe(int ordinal, device_description *description) {
     description->has_matrix_units = architecture >= FIRST_WITH_TENSOR_CORES;
     description->has_fast_fp64_tensor_cores =
         architecture >= FIRST_WITH_FP64_TENSOR_CORES && fp64_slowdown <= 2;
+    describe_tensor_cores(architecture, description);
     return OPTGPU_OK;
 }
 
