@@ -48,8 +48,9 @@ bool a_saved_module_uses_xmx(void) {
 
 void save_first_module(optgpu_context *ctx, blas_routine routine, optgpu_type input, int64_t m, int64_t n,
                        int64_t k, int64_t count) {
+    const optgpu_type output = input == OPTGPU_BF16 ? input : sum_type(input);
     uint64_t seed = 1;
-    blas_call call = drawn_call(routine, (type_pair){input, sum_type(input)}, m, n, k, count, &seed);
+    blas_call call = drawn_call(routine, (type_pair){input, output}, m, n, k, count, &seed);
     call.ctx = ctx;
     call.beta = 0;
     call_prepare(&call);

@@ -13,7 +13,8 @@ void close_emulated_device(optgpu_context *ctx);
 const char *saved_modules(void);
 bool a_saved_module_uses_xmx(void);
 
-/* Makes a call whose first module the driver saves and then refuses, which spares PoCL the work. */
+/* Makes a call whose first module the driver saves and then refuses, which spares PoCL the work. With
+ * bf16 the output is bf16 too, which makes the longest code. */
 void save_first_module(optgpu_context *ctx, blas_routine routine, optgpu_type input, int64_t m, int64_t n,
                        int64_t k, int64_t count);
 

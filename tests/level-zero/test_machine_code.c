@@ -34,12 +34,12 @@ static int occurrences(const char *text, const char *part) {
     return count;
 }
 
-/* Registers spill to a scratch surface. Sums that never got any are in global memory, with 64-bit addresses. */
+/* Registers spill to a scratch surface. Sums that never got any are in global memory, which takes 64-bit
+ * addresses; between its two barriers the kernel has no other use for those. */
 static bool spills(const char *code) {
-    const char *first = strstr(code, "dpas"), *last = first;
-    for (const char *next = first; next; next = strstr(next + 1, "dpas"))
-        last = next;
-    return strstr(code, "ss[") || strstr(code, "scratch") || memmem(first, (size_t)(last - first), "a64", 3);
+    const char *begin = strstr(code, "sync.bar"), *end = begin ? strstr(begin + 1, "sync.bar") : NULL;
+    REQUIRE(end);
+    return strstr(code, "ss[") || strstr(code, "scratch") || memmem(begin, (size_t)(end - begin), "a64", 3);
 }
 
 /* The compiler can succeed without using XMX. */

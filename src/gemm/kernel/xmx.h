@@ -49,6 +49,26 @@ INLINE void multiply_panels(LOCAL const uint *a_panel, LOCAL const uint *b_panel
     }
 }
 
+INLINE void store_fragment(const tile *t, uint row, uint column, sum_fragment totals) {
+    UNROLL
+    for (int j = 0; j < FRAGMENT_COLUMNS; j++)
+        store_in_tile(t, row, column + j, totals[j]);
+}
+
+INLINE void store_down(const tile *t, uint row, uint column, const sum_fragment *totals, int across) {
+    store_fragment(t, row, column + across * FRAGMENT_COLUMNS, totals[across * DOWN]);
+    store_fragment(t, row + SUBGROUP_SIZE, column + across * FRAGMENT_COLUMNS, totals[across * DOWN + 1]);
+}
+
+/* Intel's compiler refuses to unroll a loop this long, and would then keep the sums in memory throughout. */
+INLINE void store_totals(const tile *t, uint row, uint column, const sum_fragment *totals) {
+    _Static_assert(DOWN == 2 && ACROSS == 4, "each fragment is stored by name");
+    store_down(t, row, column, totals, 0);
+    store_down(t, row, column, totals, 1);
+    store_down(t, row, column, totals, 2);
+    store_down(t, row, column, totals, 3);
+}
+
 KERNEL(THREADS) void multiply(product_arguments args) {
     LOCAL_ARRAY uint a_panel[TILE * PANEL_WORDS] __attribute__((aligned(64)));
     LOCAL_ARRAY uint b_panel[TILE * PANEL_WORDS] __attribute__((aligned(64)));
@@ -63,11 +83,5 @@ KERNEL(THREADS) void multiply(product_arguments args) {
         multiply_panels(a_panel, b_panel, row, column, totals);
         group_barrier();
     }
-    UNROLL
-    for (int i = 0; i < DOWN * ACROSS; i++) {
-        UNROLL
-        for (int j = 0; j < FRAGMENT_COLUMNS; j++)
-            store_in_tile(&t, row + i % DOWN * SUBGROUP_SIZE + get_sub_group_local_id(),
-                          column + i / DOWN * FRAGMENT_COLUMNS + j, totals[i][j]);
-    }
+    store_totals(&t, row + get_sub_group_local_id(), column, totals);
 }
