@@ -6,6 +6,8 @@ TEST_DRIVER_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/level-zero/d
 .PHONY: test-level-zero level-zero-driver
 level-zero-driver: $(TEST_DRIVER)
 
+$(BUILD)/tests/level-zero/driver/bitcode.o: tests/level-zero/driver/subgroups.cl
+
 $(TEST_DRIVER): $(TEST_DRIVER_OBJECTS)
 	@$(CC) -shared -Wl,-Bsymbolic $(CFLAGS) $(LDFLAGS) $^ -lOpenCL -o $@
 

@@ -8,7 +8,7 @@ required="gcc libc6-dev libopenblas-dev libcunit1-dev libcminpack-dev libcsv-dev
 command -v gnuplot >/dev/null || required="$required gnuplot-nox"
 for argument; do
     case $argument in
-    test-level-zero) required="$required libze-dev intel-opencl-icd ocl-icd-opencl-dev pocl-opencl-icd llvm-spirv-15" ;;
+    test-level-zero) required="$required libze-dev intel-opencl-icd ocl-icd-opencl-dev pocl-opencl-icd llvm-spirv-15 libigc-dev" ;;
     *) required="$required $argument" ;;
     esac
 done

@@ -4,15 +4,21 @@
 
 #include <sys/stat.h>
 
+bool is_on_test_driver(void) {
+    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
+    return drivers && strstr(drivers, "libze_test_cpu.so");
+}
+
 const char *saved_modules(void) { return test_format("%s/modules.spv", scratch_folder()); }
 
 /* The driver reads its variables at each call. The shared context is opened before they are set. */
 optgpu_context *open_emulated_device(int subgroup_size) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    if (!drivers || !strstr(drivers, "libze_test_cpu.so") || !test_device_compiles_slowly()) {
+    const char *runtime = getenv("OCL_ICD_VENDORS");
+    if (!is_on_test_driver() || !runtime || strcmp(runtime, "pocl.icd") != 0) {
         mark_skipped("it needs the test driver on PoCL; use make test-level-zero");
         abandon_test();
     }
+    test_context();
     remove(saved_modules());
     setenv("ZE_TEST_SAVE_MODULES", saved_modules(), 1);
     setenv("ZE_TEST_SUBGROUP_SIZE", test_format("%d", subgroup_size), 1);

@@ -1,5 +1,6 @@
 /* What is particular to Level Zero: refusals, limits, ordering, and Intel's own driver and compiler. */
 #include "gpu/level_zero/compiler.h"
+#include "level-zero/emulated_device.h"
 #include "support/batch.h"
 
 #define FIRST_FIT "examples/optim/first_fit"
@@ -8,11 +9,6 @@
 #define NEEDS_TEST_DRIVER "it needs the test driver; use make test-level-zero"
 #define VARIABLES(...) ((char *const[]){__VA_ARGS__, NULL})
 
-static bool is_on_test_driver(void) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    return drivers && strstr(drivers, "libze_test_cpu.so");
-}
-
 TEST(the_test_device_says_what_it_is) {
     if (!is_on_test_driver())
         SKIP(NEEDS_TEST_DRIVER);
@@ -20,7 +16,8 @@ TEST(the_test_device_says_what_it_is) {
     CHECK_CONTAINS(output, "level-zero:0: CPU test device (not a GPU), device 0x0000, Level Zero driver 1.0.0, "
                            "2 compute units, 4096 MiB");
     CHECK_CONTAINS(strstr(output, "level-zero:0"), "fp16 no, fp64 yes, matrix units no");
-    output = run_built_program(DEVICES, NULL, VARIABLES("ZE_TEST_NO_FP64=1", "ZE_TEST_XMX=1"), 0);
+    output = run_built_program(DEVICES, NULL,
+                               VARIABLES("ZE_TEST_NO_FP64=1", "ZE_TEST_XMX=1", "ZE_TEST_SUBGROUP_SIZE=8"), 0);
     CHECK_CONTAINS(output, "fp16 no, fp64 no, matrix units yes");
 }
 
