@@ -38,7 +38,7 @@ static optgpu_status find_multiplier(const char *name, optgpu_type input, gpu_se
 
 static void pad(const gpu_session *gpu, const product *p, advice *given) {
     const bool is_xmx = optgpu_xmx_takes(&gpu->description, p->input);
-    const int64_t k_unit = (is_xmx ? XMX_WORD_BYTES : CUBLAS_LOAD_BYTES) / type_bytes(p->input);
+    const int64_t k_unit = divide_up(is_xmx ? XMX_WORD_BYTES : CUBLAS_LOAD_BYTES, type_bytes(p->input));
     const int64_t unit = is_xmx ? XMX_RUN : k_unit;
     given->padded[0] = round_up(p->m, unit);
     given->padded[1] = round_up(p->n, unit);
