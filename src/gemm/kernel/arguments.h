@@ -29,6 +29,9 @@ enum { FORM_SCATTERED, FORM_PACKED, FORM_ALIGNED };
 /* The largest m and n of a listed_tile, and of the kernels that read a Jacobian once. */
 enum { LISTED_SIDE = 64, WIDEST_GRAM = 64 };
 
+/* The XMX kernel fetches runs of words if they are aligned and whole; else single elements. */
+enum { XMX_WORD_BYTES = 4, XMX_RUN = 4 };
+
 /* A product of its own. With k == 0 it has no inputs. */
 typedef struct {
     int64_t a, b, c;
