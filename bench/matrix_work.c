@@ -22,7 +22,8 @@ void check_cublas(cublasStatus_t status) {
 void time_in_turns(matrix_work *work, int count, const action *actions, double *seconds) {
     static double times[MOST_ACTIONS][MOST_REPEATS];
     int turns = -1; /* the warm-up */
-    for (double total = 0; turns < FEWEST_TURNS || (total < SECONDS_PER_COMPARISON && turns < MOST_REPEATS); turns++) {
+    for (double total = 0; turns < FEWEST_TURNS || (total < SECONDS_PER_COMPARISON && turns < MOST_REPEATS);
+         turns++) {
         for (int step = 0; step < count; step++) {
             const int i = turns % 2 ? step : count - 1 - step;
             const double begin = omp_get_wtime();
@@ -68,7 +69,9 @@ matrix_work open_matrix_work(void) {
 
 static void fill_randomly(const matrix_work *work, char *array, uint64_t seed) {
     static double pattern[PATTERN_ELEMENTS];
-    const optgpu_type stored = work->input == OPTGPU_TF32 ? OPTGPU_F32 : work->input == OPTGPU_I8 ? OPTGPU_F64 : work->input;
+    const optgpu_type stored = work->input == OPTGPU_TF32 ? OPTGPU_F32
+                               : work->input == OPTGPU_I8 ? OPTGPU_F64
+                                                          : work->input;
     for (int i = 0; i < PATTERN_ELEMENTS; i++)
         pattern[i] = random_between(&seed, -1, 1);
     /* The bytes of random doubles serve as int8. */
@@ -85,22 +88,27 @@ void set_types(matrix_work *work, optgpu_type input, optgpu_type output) {
 }
 
 void cublas_gemm(const matrix_work *work, cublasOperation_t transa, const void *b) {
-    static const cudaDataType types[] = {CUDA_R_64F, CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_8I, CUDA_R_32I};
+    static const cudaDataType types[] = {CUDA_R_64F, CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF,
+                                         CUDA_R_32F, CUDA_R_8I,  CUDA_R_32I};
     static const double one_f64 = 1, zero = 0;
     static const float one_f32 = 1;
     static const int one_i32 = 1;
     const optgpu_type type = work->input;
-    const void *one = type == OPTGPU_F64 ? (const void *)&one_f64 : type == OPTGPU_I8 ? (const void *)&one_i32 : &one_f32;
+    const void *one = type == OPTGPU_F64  ? (const void *)&one_f64
+                      : type == OPTGPU_I8 ? (const void *)&one_i32
+                                          : &one_f32;
     const cublasComputeType_t compute = type == OPTGPU_F64    ? CUBLAS_COMPUTE_64F
                                         : type == OPTGPU_I8   ? CUBLAS_COMPUTE_32I
                                         : type == OPTGPU_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                               : CUBLAS_COMPUTE_32F;
     const int m = (int)work->m, n = (int)work->n, k = (int)work->k, lda = transa == CUBLAS_OP_N ? m : k;
     if (work->count == 1)
-        check_cublas(cublasGemmEx(work->cublas, transa, CUBLAS_OP_N, m, n, k, one, work->a, types[type], lda, b, types[type], k,
-                                  &zero, work->c, types[work->output], m, compute, CUBLAS_GEMM_DEFAULT));
+        check_cublas(cublasGemmEx(work->cublas, transa, CUBLAS_OP_N, m, n, k, one, work->a, types[type], lda, b,
+                                  types[type], k, &zero, work->c, types[work->output], m, compute,
+                                  CUBLAS_GEMM_DEFAULT));
     else
-        check_cublas(cublasGemmStridedBatchedEx(work->cublas, transa, CUBLAS_OP_N, m, n, k, one, work->a, types[type], lda,
-                                                work->m * k, b, types[type], k, work->k * n, &zero, work->c, types[work->output], m,
-                                                work->m * n, (int)work->count, compute, CUBLAS_GEMM_DEFAULT));
+        check_cublas(cublasGemmStridedBatchedEx(work->cublas, transa, CUBLAS_OP_N, m, n, k, one, work->a,
+                                                types[type], lda, work->m * k, b, types[type], k, work->k * n,
+                                                &zero, work->c, types[work->output], m, work->m * n,
+                                                (int)work->count, compute, CUBLAS_GEMM_DEFAULT));
 }

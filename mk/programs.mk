@@ -2,28 +2,30 @@
 
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
+MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
 NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
 TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
-PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1
+PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(BACKEND_FLAGS)
 
 .PHONY: examples programs demo bench test
 examples: $(EXAMPLES)
-programs: $(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
+programs: $(EXAMPLES) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
 
 demo: $(BUILD)/examples/optim/spots
 	@$<
 
-bench: $(BENCHMARKS)
+bench: $(BENCHMARKS) $(MATRIX_BENCHMARKS)
 	@$(BUILD)/bench/cpu_spots
 	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
 	@$(BUILD)/bench/gpu_counts '$(GPUFIT_F32)'
 	@$(BUILD)/bench/gpu_features
 	@$(BUILD)/bench/gpu_amp
+	@$(foreach program,$(MATRIX_BENCHMARKS),$(program) &&) true
 
 test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
 	@$(TEST_RUNNER) $(SUITE)
@@ -37,10 +39,12 @@ $(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
 $(BENCHMARKS): $(BUILD)/bench/spot_work.o
 $(BUILD)/bench/gpu_spots $(BUILD)/bench/gpu_counts: $(BUILD)/bench/gpufit_peer.o
 $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
+$(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
+$(MATRIX_BENCHMARKS): EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
-$(EXAMPLES) $(BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
+$(EXAMPLES) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
 
 $(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o

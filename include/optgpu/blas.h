@@ -34,7 +34,7 @@ optgpu_status optgpu_sgemm(optgpu_context *ctx, optgpu_layout layout, optgpu_tra
 
 /* The same for A and B of type `input` and C of type `output`:
  *
- *   input         output           sums in
+ *   input         output           sums in at least
  *   F64           F64              fp64
  *   F32, TF32     F32              fp32
  *   F16           F32 or F16       fp32

@@ -116,8 +116,7 @@ static optgpu_status run_readable_list(item_list *list) {
     if (!survey.has_device_matrix && !survey.has_host_matrix)
         return OPTGPU_OK;
     TRY(optgpu_choose_multiplier(list->ctx, list->common.input, survey.has_device_matrix, survey.gain, &gpu));
-    if (getenv("T_SURVEY"))
-        return OPTGPU_OK;
+
     if (!gpu)
         return run_list_on_cpu(list);
     return list->step == 0 && !survey.has_host_matrix ? optgpu_run_uniform_list_on_gpu(gpu, list)

@@ -50,7 +50,7 @@ static inline bool is_plain_matrix(const item_list *list, int which, int64_t ind
            (address & misalignment) == 0;
 }
 
-int64_t optgpu_skip_plain_items(const item_list *list, int64_t index, int64_t end) {
+static int64_t skip_serially(const item_list *list, int64_t index, int64_t end) {
     const product *common = &list->common;
     const located_range *latest = list->latest;
     if (common->input == OPTGPU_I8 || !latest[OPERAND_A].on_device || !latest[OPERAND_B].on_device ||
@@ -66,6 +66,32 @@ int64_t optgpu_skip_plain_items(const item_list *list, int64_t index, int64_t en
               is_plain_matrix(list, OPERAND_B, index, common->transposes_b ? n : k, input_bits) &&
               is_plain_matrix(list, OPERAND_C, index, m, output_bits)))
             break;
+    }
+    return index;
+}
+
+/* Threads are started only after a stretch of plain items, and look only so far ahead, since a list may mix the
+ * kinds. */
+int64_t optgpu_skip_plain_items(item_list *list, int64_t index, int64_t end) {
+    if (index >= list->plain_begin && index < list->plain_end)
+        return smaller(list->plain_end, end);
+    const int64_t begin = index, probe_end = smaller(index + ITEMS_PER_THREAD / 4, end);
+    index = skip_serially(list, index, probe_end);
+    for (int64_t ahead = probe_end; index == ahead && index < end;) {
+        const int threads = threads_for_items(end - index);
+        const int64_t from = index,
+                      each = divide_up(smaller(end - from, 4 * ITEMS_PER_THREAD * threads), threads);
+        index = ahead = smaller(from + each * threads, end);
+#pragma omp parallel for num_threads(threads) if (threads > 1) reduction(min : index)
+        for (int share = 0; share < threads; share++) {
+            const int64_t share_end = smaller(from + (share + 1) * each, ahead);
+            const int64_t found = skip_serially(list, from + share * each, share_end);
+            index = found < share_end ? smaller(index, found) : index;
+        }
+    }
+    if (index - begin > list->plain_end - list->plain_begin) {
+        list->plain_begin = begin;
+        list->plain_end = index;
     }
     return index;
 }

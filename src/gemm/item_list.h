@@ -5,6 +5,8 @@
 #include "gemm/product.h"
 #include "gpu/context.h"
 
+#include <omp.h>
+
 /* Everything is column-major. */
 typedef struct {
     optgpu_context *ctx;
@@ -16,7 +18,16 @@ typedef struct {
     char *const *matrices[OPERAND_C + 1];
     bool is_transposed;                  /* whether the caller's m is n here */
     located_range latest[OPERAND_C + 1]; /* where each operand was last found */
+    int64_t plain_begin, plain_end;      /* the longest stretch known to be plain */
 } item_list;
+
+enum { ITEMS_PER_THREAD = 1024, MOST_LIST_THREADS = 16 };
+
+/* One core reads a list more slowly than a GPU computes its items. libgomp is slow to change the size of its
+ * team. */
+static inline int threads_for_items(int64_t items) {
+    return items < 2 * ITEMS_PER_THREAD ? 1 : (int)smaller(omp_get_max_threads(), MOST_LIST_THREADS);
+}
 
 /* Checks and locates an item. A failure carries its index. */
 optgpu_status optgpu_list_item(item_list *list, int64_t index, product *item);
@@ -24,6 +35,6 @@ optgpu_status optgpu_list_item(item_list *list, int64_t index, product *item);
 /* The first item from `index` on that is not plain, or else `end`. A plain item is surely valid, is one
  * listed_tile, and lies in the same device memory as the latest listed one. A GPU computes such an item in less
  * time than optgpu_list_item takes. */
-int64_t optgpu_skip_plain_items(const item_list *list, int64_t index, int64_t end);
+int64_t optgpu_skip_plain_items(item_list *list, int64_t index, int64_t end);
 
 #endif

@@ -132,15 +132,11 @@ static void move_chunk(const pipeline_chunk *chunk, bool pack) {
 
 static optgpu_status open_slot(const pipeline *p, transfer_slot *slot, pipeline_chunk *chunk) {
     gpu_session *session = p->session;
-    const gpu_backend *backend = session->backend;
     void *device = NULL;
     TRY(optgpu_pool_take(&session->pool, p->buffer_bytes, &device));
     chunk->device = device;
     TRY(optgpu_session_reserve_slot(session, slot, p->buffer_bytes));
-    const bool is_first = slot == session->slots;
-    if (!is_first && !slot->stream)
-        TRY(backend->create_stream(session->device, &slot->stream));
-    chunk->stream = is_first ? session->stream : slot->stream;
+    chunk->stream = slot == session->slots ? session->stream : slot->stream;
     chunk->pinned = slot->pinned;
     return OPTGPU_OK;
 }

@@ -40,6 +40,8 @@ optgpu_status optgpu_session_check_type(const gpu_session *session, optgpu_type 
 }
 
 optgpu_status optgpu_session_reserve_slot(gpu_session *session, transfer_slot *slot, int64_t bytes) {
+    if (slot != session->slots && !slot->stream)
+        TRY(session->backend->create_stream(session->device, &slot->stream));
     if (slot->pinned_bytes >= bytes)
         return OPTGPU_OK;
     if (slot->pinned)

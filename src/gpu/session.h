@@ -51,7 +51,8 @@ static inline optgpu_status optgpu_session_wait(const gpu_session *session) {
 optgpu_status optgpu_session_open(device_ref device, gpu_session **session);
 void optgpu_session_close(gpu_session *session);
 
-/* Gives a slot a pinned buffer of at least this size. Nothing queued may be using its present one. */
+/* Gives a slot a pinned buffer of at least this size, and unless it is the first, a stream. Nothing queued may
+ * be using its present buffer. */
 optgpu_status optgpu_session_reserve_slot(gpu_session *session, transfer_slot *slot, int64_t bytes);
 
 /* Frees the pinned buffers that are larger than `kept_bytes`. */

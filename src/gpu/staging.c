@@ -28,7 +28,7 @@ static void pack_chunk(packer pack, const void *user, bool to_device, char *pinn
 static optgpu_status reserve_buffers(gpu_session *session, int64_t bytes, int64_t *chunk) {
     *chunk = smaller(bytes, smaller(CHUNK_BYTES, session->description.largest_allocation));
     TRY(optgpu_session_reserve_slot(session, &session->slots[0], *chunk));
-    return optgpu_session_reserve_slot(session, &session->slots[1], bytes > *chunk ? *chunk : 0);
+    return bytes > *chunk ? optgpu_session_reserve_slot(session, &session->slots[1], *chunk) : OPTGPU_OK;
 }
 
 optgpu_status optgpu_upload(gpu_session *session, void *device, int64_t bytes, packer pack, const void *user) {

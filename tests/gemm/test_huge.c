@@ -1,5 +1,5 @@
-/* Arrays of more than 2^31 elements. They repeat a pattern of small integers, so that results are exact and the
- * host needs no copy. */
+/* Work too large for a plain reference, such as arrays of more than 2^31 elements. They repeat a pattern of
+ * small integers, so that results are exact and the host needs no copy. */
 #include "random.h"
 #include "support/blas_call.h"
 
@@ -129,4 +129,33 @@ TEST(normal_equations_take_more_than_2_to_the_31_elements) {
         }
     }
     release(j, NULL);
+}
+
+/* These widths are computed in panels, or by cuBLAS's SYRK. */
+TEST(wide_symmetric_products_are_right) {
+    static const int64_t shapes[][2] = {{40001, 520}, {20000, 900}, {9001, 1300}, {99, 2049}, {77, 5121}};
+    for (int choice = 0; choice < 4 * COUNT_OF(shapes); choice++) {
+        const optgpu_type type = choice & 1 ? OPTGPU_F64 : OPTGPU_F32;
+        const int64_t m = shapes[choice / 4][0], n = shapes[choice / 4][1];
+        const bool is_triangle = choice & 2;
+        void *j = patterned_array(type, m * n), *c = patterned_array(type, n * n);
+        if (!is_triangle)
+            REQUIRE_OK(optgpu_normal_equations(test_context(), type, OPTGPU_COL_MAJOR, m, n, j, m, NULL, 2, c,
+                                               n, NULL, NULL));
+        else if (type == OPTGPU_F64)
+            REQUIRE_OK(optgpu_dsyrk(test_context(), OPTGPU_COL_MAJOR, OPTGPU_LOWER, OPTGPU_TRANS, n, m, 1, j, m,
+                                    2, c, n));
+        else
+            REQUIRE_OK(optgpu_ssyrk(test_context(), OPTGPU_COL_MAJOR, OPTGPU_LOWER, OPTGPU_TRANS, n, m, 1, j, m,
+                                    2, c, n));
+        uint64_t seed = (uint64_t)choice;
+        for (int i = 0; i < 50 * SAMPLES; i++) {
+            const int64_t index =
+                i < SAMPLES ? sample(i, n * n) : (int64_t)random_between(&seed, 0, (double)(n * n));
+            const int64_t row = index % n, column = index / n;
+            const double updated = pattern_dot(row * m, 1, column * m, 1, m) + 2 * pattern(index);
+            CHECK_EQUAL(element(type, c, index), is_triangle && row < column ? pattern(index) : updated);
+        }
+        release(j, c);
+    }
 }

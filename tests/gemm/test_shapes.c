@@ -70,9 +70,10 @@ TEST(large_batches_of_small_products_are_right_in_every_type) {
 }
 
 TEST(large_batches_of_small_products_are_right_in_every_shape) {
-    static const int64_t shapes[][3] = {{12, 12, 12}, {1, 1, 1},    {2, 2, 2},  {4, 4, 4},  {5, 5, 5},
-                                        {8, 8, 8},    {1, 9, 32},   {31, 2, 3}, {3, 29, 1}, {16, 16, 16},
-                                        {17, 13, 19}, {32, 32, 32}, {33, 32, 5}};
+    static const int64_t shapes[][3] = {{12, 12, 12}, {1, 1, 1},    {2, 2, 2},   {4, 4, 4},   {5, 5, 5},
+                                        {8, 8, 8},    {1, 9, 32},   {31, 2, 3},  {3, 29, 1},  {16, 16, 16},
+                                        {17, 13, 19}, {32, 32, 32}, {33, 32, 5}, {3, 3, 127}, {100, 5, 3},
+                                        {47, 48, 9},  {4, 127, 4}};
     const int count = test_device_compiles_slowly() ? 1 : test_device_is_gpu() ? COUNT_OF(shapes) : 6;
     uint64_t seed = 2;
     for (int i = 0; i < count; i++) {
@@ -84,6 +85,37 @@ TEST(large_batches_of_small_products_are_right_in_every_shape) {
         check_call(all_on_device(call, PACKED));
         if (!test_device_compiles_slowly())
             check_call(all_on_device(call, SHIFTED));
+    }
+}
+
+TEST(large_batches_of_products_up_to_64_a_side_are_right) {
+    static const int64_t shapes[][3] = {{33, 35, 19}, {49, 7, 41}, {13, 63, 50}, {64, 17, 64}};
+    if (!test_device_is_cuda())
+        SKIP("it needs a CUDA device");
+    uint64_t seed = 8;
+    for (int i = 0; i < 4 * COUNT_OF(shapes); i++) {
+        const optgpu_type type = i & 1 ? OPTGPU_F64 : OPTGPU_F32;
+        check_call(drawn_call(i & 2 ? POINTERS : STRIDED, (type_pair){type, type}, shapes[i / 4][0],
+                              shapes[i / 4][1], shapes[i / 4][2], 2048, &seed));
+    }
+}
+
+/* They are first copied to the layout that cuBLAS is fastest with. */
+TEST(large_products_of_narrow_types_are_right_in_any_layout) {
+    if (!test_device_is_cuda())
+        SKIP("it needs a CUDA device");
+    uint64_t seed = 9;
+    FOR_EACH_PAIR (types, GEMM) {
+        for (int i = 0; i < 6 && type_bytes(types.input) <= 2; i++) {
+            blas_call call = drawn_call(GEMM, types, i & 1 ? 513 : 528, i & 1 ? 579 : 512, 517, 1, &seed);
+            if (i < 2) {
+                call.alpha = 1;
+                call.beta = 0;
+            }
+            check_call(i < 4 ? all_on_device(call, PACKED) : call);
+        }
+        if (type_bytes(types.input) == 2 && types.output == OPTGPU_F32)
+            check_call(drawn_call(NORMAL_EQUATIONS, types, 601, 515, 0, 1, &seed));
     }
 }
 
@@ -120,6 +152,19 @@ TEST(a_variable_batch_mixes_empty_small_and_large_items) {
         check_call(all_on_device(drawn_call(VARIABLE, types, 40, 40, 40, 50, &seed), RAGGED));
         blas_call call = drawn_call(VARIABLE, types, 150, 150, 150, test_device_is_cuda() ? 200 : 12, &seed);
         call.largest_side = test_device_is_cuda() || types.input == OPTGPU_F32 ? 421 : 0;
+        check_call(call);
+    }
+}
+
+/* Threads check and send such a list, in several launches. */
+TEST(a_long_variable_batch_of_device_matrices_is_right) {
+    uint64_t seed = 10;
+    FOR_EACH_PAIR (types, VARIABLE) {
+        if (is_spared(types))
+            continue;
+        blas_call call = all_on_device(drawn_call(VARIABLE, types, 9, 9, 9, 9000, &seed), RAGGED);
+        call.smallest_side = 1;
+        call.largest_side = 70;
         check_call(call);
     }
 }
@@ -168,11 +213,11 @@ TEST(large_host_operands_are_right) {
                  {VARIABLE, 9, 9, 9, 5000},
                  {GEMV, 40000, 3, 0, 1},
                  {GEMV, 3, 40000, 0, 1},
-                 {SYRK, 0, 203, 150, 1},
+                 {SYRK, 0, 100, 1500, 1},
                  {SYRK, 0, 7, 40000, 1},
                  {GRADIENT, 40000, 7, 0, 1},
                  {NORMAL_EQUATIONS, 40000, 7, 0, 1},
-                 {NORMAL_EQUATIONS, 150, 203, 0, 1},
+
                  {NORMAL_EQUATIONS, 900, 65, 0, 1},
                  {NORMAL_EQUATIONS, 13, 7, 0, 900}};
     uint64_t seed = 7;

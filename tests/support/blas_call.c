@@ -65,11 +65,11 @@ static void draw_items(blas_call *call, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         const bool drawn = routine == VARIABLE && i != count / 2;
         for (int side = 0; side < COUNT_OF(shape); side++)
-            sizes[side * count + i] = drawn                ? below(&call->seed, shape[side] + 1)
+            sizes[side * count + i] = drawn ? larger(below(&call->seed, shape[side] + 1), call->smallest_side)
                                       : call->largest_side ? call->largest_side - side
                                                            : shape[side];
-        call->tables.alpha[i] =
-            call->alpha / call->loss_scale * (double)(drawn ? below(&call->seed, 6) - 2 : 1);
+        call->tables.alpha[i] = call->alpha / call->loss_scale *
+                                (double)(drawn ? below(&call->seed, 6) + (call->smallest_side ? 1 : -2) : 1);
         call->tables.beta[i] = call->beta * (double)(drawn ? below(&call->seed, 3) - 1 : 1);
     }
 }

@@ -28,8 +28,9 @@ typedef struct {
     optgpu_transpose transa, transb;
     optgpu_triangle uplo;
     int64_t m, n, k;
-    int64_t count;        /* with 1, the Jacobian routines are the single ones */
-    int64_t largest_side; /* unless 0, of one item of a VARIABLE batch, whose others are 0 to m, n and k */
+    int64_t count;         /* with 1, the Jacobian routines are the single ones */
+    int64_t largest_side;  /* unless 0, of one item of a VARIABLE batch, whose others are 0 to m, n and k */
+    int64_t smallest_side; /* unless 0, it replaces that 0, and no alpha is 0 */
     double alpha, beta, loss_scale;
     spacing spacing;
     unsigned on_device; /* a bit for each array: a, b, c, gradient, cost, then the tables */

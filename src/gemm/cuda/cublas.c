@@ -1,12 +1,10 @@
 #include "gemm/cuda/cublas.h"
 
 #include "core/error.h"
-#include "gemm/gpu/launch.h"
 #include "gpu/cuda/driver.h"
 
 #include <cublas_v2.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 // clang-format off
 #define CUBLAS_FUNCTIONS(X) \
@@ -39,7 +37,7 @@ static void load(void) {
 }
 
 bool optgpu_cublas_is_available(const gpu_session *gpu) {
-    if (gpu->backend != &optgpu_cuda_backend || TUNE("NOBLAS", 0))
+    if (gpu->backend != &optgpu_cuda_backend)
         return false;
     pthread_once(&load_once, load);
     return loaded;
@@ -63,11 +61,11 @@ static cublasComputeType_t compute_type(optgpu_type input) {
     static const cublasComputeType_t types[TYPE_COUNT] = {
         CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32F_PEDANTIC,  CUBLAS_COMPUTE_32F,
         CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUBLAS_COMPUTE_32I};
-    return input == OPTGPU_F32 && !TUNE("PEDANTIC", 1) ? CUBLAS_COMPUTE_32F : types[input];
+    return types[input];
 }
 
 static cublasMath_t math_mode(optgpu_type input) {
-    return (input == OPTGPU_F32 && TUNE("PEDANTIC", 1) ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH) |
+    return (input == OPTGPU_F32 ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH) |
            CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
 }
 

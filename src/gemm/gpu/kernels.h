@@ -7,12 +7,16 @@
 
 /* Any product without residuals. */
 optgpu_status optgpu_queue_tiled(gpu_session *gpu, const product *p);
-optgpu_status optgpu_queue_warp_tiles(gpu_session *gpu, const product *p);
+
+/* fp64 or fp32 with sides of at most LISTED_SIDE. */
+bool optgpu_has_tensor_tiles(const device_description *device, optgpu_type input);
+optgpu_status optgpu_queue_tensor_tiles(gpu_session *gpu, const product *p);
 
 /* `count` listed_tiles in device memory, with the types and transposes of `common`. */
 optgpu_status optgpu_queue_tile_list(gpu_session *gpu, const product *common, const void *tiles, int64_t count);
 
-bool optgpu_suits_small_kernel(const gpu_session *gpu, const product *p);
+/* This kernel is compiled for each shape. */
+bool optgpu_fits_small_kernel(const device_description *device, const product *p);
 optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p);
 
 /* m is 1. */

@@ -5,9 +5,6 @@
 #include "gemm/product.h"
 #include "gpu/builtin.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv("T_" name) ? strtol(getenv("T_" name), NULL, 10) : (int64_t)(value))
-
 enum { USUAL_THREADS = 256 };
 
 typedef struct {
@@ -27,6 +24,20 @@ optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type
 
 /* Launches a kernel that writes partial sums, and the one that finishes them. */
 optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, const product *p, int64_t groups);
+
+/* In parts if k is split. */
+static inline optgpu_status optgpu_launch_stretches(gpu_session *gpu, matrix_launch *launch, const product *p,
+                                                    int64_t groups) {
+    return launch->args.splits > 1 ? optgpu_launch_in_parts(gpu, launch, p, groups)
+                                   : optgpu_launch(gpu, launch, p->output, groups);
+}
+
+/* Whether each item of an input, and each line `step` elements further, is known to begin at a multiple of
+ * `bytes`. */
+static inline bool starts_are_aligned(const product *p, matrix_view input, int64_t step, int64_t bytes) {
+    const int64_t steps = step | (p->count > 1 ? input.item_step : 0);
+    return !input.is_table && input.address % bytes == 0 && steps % (bytes / type_bytes(p->input)) == 0;
+}
 
 /* Stores a product's results from its partial sums, of which there may be none. */
 optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits,

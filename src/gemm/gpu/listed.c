@@ -15,7 +15,8 @@
 /* Beyond this a launch of its own costs an item little, and one group would take long over a tile. */
 #define MOST_MULTIPLICATIONS 0x1p24
 enum { DEEPEST_TILE = 2048, ALIGNMENT = 16 };
-#define FIRST_LAUNCH_TILES TUNE("LF", 4096)
+/* The first launch has a third of the items, within these limits. */
+enum { FEWEST_FIRST_TILES = 2048, MOST_FIRST_TILES = 16384 };
 
 /* The pinned buffer and its twin on the device each have these, of equal size. */
 enum { REGION_TILES, REGION_INPUTS, REGION_RESULTS, REGION_COUNT };
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     gpu_session *gpu;
     const product *common;
+    void *copy_stream; /* not the kernels', so that copies overlap them */
     char *pinned, *device;
     int64_t region_bytes;
     int64_t filled[REGION_COUNT], sent[REGION_COUNT]; /* in bytes */
@@ -39,7 +41,11 @@ typedef struct {
 static optgpu_status copy(const tile_sender *s, char *to, const char *from, int64_t offset, int64_t bytes) {
     return bytes == 0
                ? OPTGPU_OK
-               : s->gpu->backend->copy(s->gpu->device, s->gpu->stream, to + offset, from + offset, bytes);
+               : s->gpu->backend->copy(s->gpu->device, s->copy_stream, to + offset, from + offset, bytes);
+}
+
+static optgpu_status wait_for_copies(const tile_sender *s) {
+    return s->gpu->backend->synchronize(s->gpu->device, s->copy_stream);
 }
 
 static int64_t unsent_tiles(const tile_sender *s) {
@@ -50,19 +56,25 @@ static int64_t unsent_tiles(const tile_sender *s) {
 static optgpu_status send_tiles(tile_sender *s) {
     const int64_t count = unsent_tiles(s);
     const char *tiles = s->device + s->sent[REGION_TILES];
+    if (count == 0)
+        return OPTGPU_OK;
     for (int region = 0; region < REGION_COUNT; region++) {
         TRY(copy(s, s->device, s->pinned, region * s->region_bytes + s->sent[region],
                  s->filled[region] - s->sent[region]));
         s->sent[region] = s->filled[region];
     }
-    s->tiles_per_launch = smaller(TUNE("LG", 4) * s->tiles_per_launch, s->region_bytes);
-    return count > 0 && !TUNE("DRY", 0) ? optgpu_queue_tile_list(s->gpu, s->common, tiles, count) : OPTGPU_OK;
+    s->tiles_per_launch = smaller(4 * s->tiles_per_launch, s->region_bytes);
+    TRY(wait_for_copies(s));
+    return optgpu_queue_tile_list(s->gpu, s->common, tiles, count);
 }
 
 static optgpu_status drain(tile_sender *s) {
     TRY(send_tiles(s));
-    TRY(copy(s, s->pinned, s->device, REGION_RESULTS * s->region_bytes, s->filled[REGION_RESULTS]));
     TRY(optgpu_session_wait(s->gpu));
+    if (s->awaited_count > 0) {
+        TRY(copy(s, s->pinned, s->device, REGION_RESULTS * s->region_bytes, s->filled[REGION_RESULTS]));
+        TRY(wait_for_copies(s));
+    }
     for (const awaited_result *result = s->awaited; result < s->awaited + s->awaited_count; result++)
         optgpu_pack_matrices(&result->host, false, s->pinned + result->offset, 0, packed_bytes(&result->host));
     for (int region = 0; region < REGION_COUNT; region++)
@@ -85,19 +97,23 @@ static listed_tile *next_tiles(tile_sender *s, int64_t count) {
 static int64_t address_of(const char *matrix) { return (int64_t)(intptr_t)matrix; }
 
 static void add_plain_items(tile_sender *s, const item_list *list, int64_t first, int64_t count) {
-    listed_tile *tile = next_tiles(s, count);
-    for (int64_t index = first, at = first * list->step; index < first + count; index++, at += list->step)
-        *tile++ = (listed_tile){address_of(list->matrices[OPERAND_A][index]),
-                                address_of(list->matrices[OPERAND_B][index]),
-                                address_of(list->matrices[OPERAND_C][index]),
-                                (int)list->m[at],
-                                (int)list->n[at],
-                                (int)list->k[at],
-                                (int)list->lds[OPERAND_A][at],
-                                (int)list->lds[OPERAND_B][at],
-                                (int)list->lds[OPERAND_C][at],
-                                as_sum(s->common->input, list->alpha[at]),
-                                as_sum(s->common->input, list->beta[at])};
+    listed_tile *tiles = next_tiles(s, count);
+    const int threads = threads_for_items(count);
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int64_t index = first; index < first + count; index++) {
+        const int64_t at = index * list->step;
+        tiles[index - first] = (listed_tile){address_of(list->matrices[OPERAND_A][index]),
+                                             address_of(list->matrices[OPERAND_B][index]),
+                                             address_of(list->matrices[OPERAND_C][index]),
+                                             (int)list->m[at],
+                                             (int)list->n[at],
+                                             (int)list->k[at],
+                                             (int)list->lds[OPERAND_A][at],
+                                             (int)list->lds[OPERAND_B][at],
+                                             (int)list->lds[OPERAND_C][at],
+                                             as_sum(s->common->input, list->alpha[at]),
+                                             as_sum(s->common->input, list->beta[at])};
+    }
 }
 
 static void add_tiles(tile_sender *s, const product *item) {
@@ -189,15 +205,18 @@ optgpu_status optgpu_run_list_on_gpu(gpu_session *gpu, item_list *list) {
     const int64_t most_awaited = smaller(list->count, region_bytes / (int64_t)sizeof(listed_tile));
     tile_sender sender = {.gpu = gpu,
                           .common = &list->common,
+                          .copy_stream = slot->stream,
                           .pinned = slot->pinned,
                           .device = device,
                           .region_bytes = region_bytes,
-                          .tiles_per_launch = FIRST_LAUNCH_TILES,
+                          .tiles_per_launch = clamped(list->count / 3, FEWEST_FIRST_TILES, MOST_FIRST_TILES),
                           .awaited = malloc((size_t)most_awaited * sizeof(awaited_result))};
     const optgpu_status status = sender.awaited ? send_list(&sender, list) : FAIL_NO_MEMORY("a batch");
     /* After a failure a copy may still be using the buffers. */
-    if (status != OPTGPU_OK)
+    if (status != OPTGPU_OK) {
+        wait_for_copies(&sender);
         optgpu_session_wait(gpu);
+    }
     free(sender.awaited);
     optgpu_pool_give_back(&gpu->pool, device);
     return status;

@@ -1,4 +1,4 @@
-/* Computes the items of a list that has passed its checks. */
+/* Computes the items of a list that has passed its checks. Nothing may be queued on the session's stream. */
 #ifndef OPTGPU_GEMM_GPU_LISTED_H
 #define OPTGPU_GEMM_GPU_LISTED_H
 

@@ -1,12 +1,43 @@
 #include "gemm/gpu/route.h"
 
 #include "core/error.h"
+#include "gemm/cuda/cublas.h"
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
 #include "gemm/gpu/vendor.h"
 
 /* This keeps the groups of any launch below 2^31. */
 #define MOST_ITEMS ((int64_t)1 << 26)
+
+/* Only this many items repay compiling a kernel for them. */
+enum { FEWEST_SMALL_ITEMS = 2048 };
+
+/* The limits below are where each kernel is overtaken on an H100. */
+static bool suits_small_kernel(const gpu_session *gpu, const product *p) {
+    const int64_t longest = larger(larger(p->m, p->n), p->k);
+    if (p->count < FEWEST_SMALL_ITEMS || longest > 128 || !optgpu_fits_small_kernel(&gpu->description, p))
+        return false;
+    if (larger(larger(p->m * p->k, p->k * p->n), p->m * p->n) <= 24 * 24)
+        return true;
+    return p->input == OPTGPU_F32
+               ? longest <= 48
+               : longest <= 32 && !(p->input == OPTGPU_F64 && optgpu_cublas_is_available(gpu));
+}
+
+/* cuBLAS is slow just above its tile of 32, and in fp64 also with odd sides. */
+static bool suits_tensor_tiles(const gpu_session *gpu, const product *p) {
+    const int64_t longest = larger(larger(p->m, p->n), p->k);
+    if (p->count < FEWEST_SMALL_ITEMS || longest <= 32 || !optgpu_has_tensor_tiles(&gpu->description, p->input))
+        return false;
+    return p->input == OPTGPU_F64 ? longest < ((p->m | p->n | p->k) % 2 ? 50 : 38)
+                                  : p->input == OPTGPU_F32 && longest <= LISTED_SIDE;
+}
+
+/* The widest 16-bit Jacobians take the fp64 tensor cores longer than cuBLAS needs for two reads. */
+static bool suits_one_read(const gpu_session *gpu, const product *p) {
+    return p->n > 0 && p->n <= WIDEST_GRAM &&
+           !(p->n > 56 && type_bytes(p->input) == 2 && optgpu_cublas_is_available(gpu));
+}
 
 static optgpu_status queue_matrix_product(gpu_session *gpu, const product *p) {
     bool done = false;
@@ -36,7 +67,7 @@ static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, 
 }
 
 static optgpu_status queue_symmetric(gpu_session *gpu, const product *p) {
-    if (p->n > 0 && p->n <= TUNE("GRAM", WIDEST_GRAM))
+    if (suits_one_read(gpu, p))
         return optgpu_queue_gram(gpu, p);
     TRY(queue_residual_product(gpu, p, OPERAND_GRADIENT));
     TRY(queue_residual_product(gpu, p, OPERAND_COST));
@@ -61,17 +92,19 @@ static optgpu_status queue_items(gpu_session *gpu, const product *p) {
         return optgpu_queue_finish(gpu, p, NULL, 0, 0);
     if (p->is_symmetric)
         return queue_symmetric(gpu, p);
-    if (TUNE("WARP", 0))
-        return optgpu_queue_warp_tiles(gpu, p);
-    if (optgpu_suits_small_kernel(gpu, p))
+
+    if (suits_small_kernel(gpu, p))
         return optgpu_queue_small(gpu, p);
     if (p->m == 1)
         return optgpu_queue_vector(gpu, p);
-    return p->n == 1 ? queue_column(gpu, p) : queue_matrix_product(gpu, p);
+    if (p->n == 1)
+        return queue_column(gpu, p);
+    return suits_tensor_tiles(gpu, p) ? optgpu_queue_tensor_tiles(gpu, p) : queue_matrix_product(gpu, p);
 }
 
 bool optgpu_is_general_product(const gpu_session *gpu, const product *p) {
-    return p->count > 0 && p->m > 1 && p->n > 1 && p->k > 0 && !optgpu_suits_small_kernel(gpu, p);
+    return p->count > 0 && p->m > 1 && p->n > 1 && p->k > 0 && !suits_small_kernel(gpu, p) &&
+           !suits_tensor_tiles(gpu, p);
 }
 
 optgpu_status optgpu_queue_product(gpu_session *gpu, const product *p) {

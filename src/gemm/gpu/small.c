@@ -2,12 +2,9 @@
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
 
-/* The kernel is compiled for one shape, which only a large batch repays. */
-enum { FEWEST_ITEMS = 2048 };
+enum { PACK_BYTES = 16, MOST_LINES_EACH = 4, USUAL_GROUP = 128, RESIDENT_THREADS = 1024 };
 
-enum { PACK_BYTES = 16, MOST_LINES_EACH = 4 };
-
-#define LONGEST_SIDE TUNE("SMALL", 32)
+#define USUAL_LOCAL_BYTES (24 * KIB)
 
 static int64_t sum_bytes(const product *p) { return type_bytes(sum_type(p->input)); }
 static int64_t pack_of(const product *p) { return PACK_BYTES / sum_bytes(p); }
@@ -15,7 +12,7 @@ static int64_t pack_of(const product *p) { return PACK_BYTES / sum_bytes(p); }
 /* Columns of an odd number of packs spread over the banks of local memory. */
 static int64_t pitch_of(const product *p, int which) {
     const int64_t rows = optgpu_operand_shape(p, which).rows;
-    return rows % (2 * pack_of(p)) == 0 && TUNE("SP", 1) ? rows + pack_of(p) : rows;
+    return rows % (2 * pack_of(p)) == 0 ? rows + pack_of(p) : rows;
 }
 
 static int64_t local_sums(const product *p, int which) {
@@ -31,9 +28,22 @@ static int64_t spare_sums(const product *p) {
     return pack_of(p) + MOST_LINES_EACH * larger(pitch_of(p, OPERAND_A), pitch_of(p, OPERAND_B));
 }
 
-bool optgpu_suits_small_kernel(const gpu_session *gpu, const product *p) {
-    return p->count >= FEWEST_ITEMS && larger(larger(p->m, p->n), p->k) <= LONGEST_SIDE &&
-           (sums_per_item(p) + spare_sums(p)) * sum_bytes(p) <= gpu->description.local_memory_bytes;
+/* As few threads as can each take at most `most` lines, with the lines shared out evenly. */
+static int64_t lines_each(int64_t lines, int64_t most) { return divide_up(lines, divide_up(lines, most)); }
+
+/* One load of local memory gives a pack of rows, if the columns are aligned for it. */
+static int64_t rows_each(const product *p) {
+    return lines_each(p->m, p->m % 2 == 0 ? pack_of(p) : MOST_LINES_EACH);
+}
+static int64_t columns_each(const product *p) { return lines_each(p->n, MOST_LINES_EACH); }
+static int64_t team_of(const product *p) {
+    return divide_up(p->m, rows_each(p)) * divide_up(p->n, columns_each(p));
+}
+static int64_t threads_of(const product *p) { return larger(USUAL_GROUP, round_up(team_of(p), 32)); }
+
+bool optgpu_fits_small_kernel(const device_description *device, const product *p) {
+    return threads_of(p) <= device->largest_group &&
+           (sums_per_item(p) + spare_sums(p)) * sum_bytes(p) <= device->local_memory_bytes;
 }
 
 static int form_of(const product *p, int which, int64_t items) {
@@ -43,25 +53,20 @@ static int form_of(const product *p, int which, int64_t items) {
         checked->stride != shape.rows * shape.columns)
         return FORM_SCATTERED;
     const bool is_aligned = (uintptr_t)checked->base % (uintptr_t)(pack_of(p) * element_bytes(p, which)) == 0;
-    return is_aligned && items * checked->stride % pack_of(p) == 0 && TUNE("SA", 1) ? FORM_ALIGNED
-                                                                                    : FORM_PACKED;
+    return is_aligned && items * checked->stride % pack_of(p) == 0 ? FORM_ALIGNED : FORM_PACKED;
 }
 
-/* As few threads as can each take at most `most` lines, with the lines shared out evenly. */
-static int64_t lines_each(int64_t lines, int64_t most) { return divide_up(lines, divide_up(lines, most)); }
-
 optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p) {
-    const int64_t rows_each = lines_each(p->m, TUNE("SR", 4)), columns_each = lines_each(p->n, TUNE("SC", 2));
-    const int64_t team = divide_up(p->m, rows_each) * divide_up(p->n, columns_each);
-    const int64_t threads = larger(TUNE("ST", 128), round_up(team, 32));
+    const int64_t threads = threads_of(p);
     const int64_t room =
-        smaller(TUNE("SB", 24) * KIB, gpu->description.local_memory_bytes) / sum_bytes(p) - spare_sums(p);
-    int64_t items = clamped(room / sums_per_item(p), 1, threads / team);
+        smaller(USUAL_LOCAL_BYTES, gpu->description.local_memory_bytes) / sum_bytes(p) - spare_sums(p);
+    int64_t items = clamped(room / sums_per_item(p), 1, threads / team_of(p));
+    /* Then each group's items begin at a whole pack. */
     if (items >= 2 * pack_of(p) && (p->m * p->k | p->k * p->n | p->m * p->n) % pack_of(p) != 0)
         items -= items % pack_of(p);
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/small.h", p, (int)threads);
-    launch.resident_groups = larger(TUNE("SG", 1024) / threads, 1);
+    launch.resident_groups = RESIDENT_THREADS / threads;
     const struct {
         const char *name;
         int64_t value;
@@ -77,8 +82,8 @@ optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p) {
                        {"A_PITCH", pitch_of(p, OPERAND_A)},
                        {"B_PITCH", pitch_of(p, OPERAND_B)},
                        {"C_PITCH", pitch_of(p, OPERAND_C)},
-                       {"ROWS_EACH", rows_each},
-                       {"COLUMNS_EACH", columns_each},
+                       {"ROWS_EACH", rows_each(p)},
+                       {"COLUMNS_EACH", columns_each(p)},
                        {"ITEMS", items},
                        {"LOCAL_SUMS", items * sums_per_item(p) + spare_sums(p)}};
     for (int i = 0; i < COUNT_OF(definitions); i++)

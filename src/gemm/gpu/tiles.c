@@ -3,7 +3,9 @@
 #include "gemm/gpu/launch.h"
 #include "gemm/gpu/xmx.h"
 
-enum { PANEL = 16, SHORTEST_STRETCH = 32 * PANEL, GROUPS_PER_UNIT = 4 };
+enum { PANEL = 16, SHORTEST_STRETCH = 32 * PANEL, GROUPS_PER_UNIT = 4, RESIDENT_THREADS = 512 };
+
+enum { TENSOR_PANEL = 32, TENSOR_WARPS = 4, TENSOR_RESIDENT_GROUPS = 5 };
 
 typedef struct {
     int side, thread_side;
@@ -37,22 +39,28 @@ static void start_tiled(matrix_launch *launch, const product *p, tile_shape shap
     optgpu_builtin_define(&launch->kernel, "TILE", shape.side);
     optgpu_builtin_define(&launch->kernel, "THREAD_SIDE", shape.thread_side);
     optgpu_builtin_define(&launch->kernel, "PANEL", PANEL);
-    launch->resident_groups = TUNE("TR", 512) / launch->threads;
+    launch->resident_groups = RESIDENT_THREADS / launch->threads;
 }
 
-static void start_warp_tiles(matrix_launch *launch, const gpu_session *gpu, const product *p) {
-    optgpu_start_launch(launch, "gemm/kernel/tensor_tile.h", p, (int)gpu->description.subgroup_size);
+bool optgpu_has_tensor_tiles(const device_description *device, optgpu_type input) {
+    return device->has_fast_fp64_tensor_cores && type_bytes(input) >= 4;
+}
+
+static void start_tensor_tiles(matrix_launch *launch, const gpu_session *gpu, const product *p, bool listed) {
+    optgpu_start_launch(launch, "gemm/kernel/tensor_tile.h", p,
+                        TENSOR_WARPS * (int)gpu->description.subgroup_size);
     optgpu_builtin_define(&launch->kernel, "TILE", LISTED_SIDE);
-    launch->resident_groups = TUNE("WR", 12);
-    optgpu_builtin_define(&launch->kernel, "PREFETCH", TUNE("WP", 128));
-    optgpu_builtin_define(&launch->kernel, "FRAGMENTS", TUNE("WF", 4));
-    optgpu_builtin_define(&launch->kernel, "LOADS", TUNE("WL", 2));
+    optgpu_builtin_define(&launch->kernel, "PANEL", TENSOR_PANEL);
+    optgpu_builtin_define(&launch->kernel, "LISTED", listed);
+    optgpu_builtin_define(&launch->kernel, "A_TRANSPOSED", p->transposes_a);
+    optgpu_builtin_define(&launch->kernel, "B_TRANSPOSED", p->transposes_b);
+    launch->resident_groups = TENSOR_RESIDENT_GROUPS;
 }
 
-optgpu_status optgpu_queue_warp_tiles(gpu_session *gpu, const product *p) {
+optgpu_status optgpu_queue_tensor_tiles(gpu_session *gpu, const product *p) {
     matrix_launch launch;
-    start_warp_tiles(&launch, gpu, p);
-    return optgpu_launch(gpu, &launch, p->output, tile_count(p, LISTED_SIDE));
+    start_tensor_tiles(&launch, gpu, p, false);
+    return optgpu_launch(gpu, &launch, p->output, p->count);
 }
 
 optgpu_status optgpu_queue_tiled(gpu_session *gpu, const product *p) {
@@ -74,8 +82,8 @@ optgpu_status optgpu_queue_tiled(gpu_session *gpu, const product *p) {
 optgpu_status optgpu_queue_tile_list(gpu_session *gpu, const product *common, const void *tiles,
                                      int64_t count) {
     matrix_launch launch;
-    if (gpu->description.has_fast_fp64_tensor_cores && common->input != OPTGPU_I8 && !TUNE("PORTABLE", 0))
-        start_warp_tiles(&launch, gpu, common);
+    if (optgpu_has_tensor_tiles(&gpu->description, common->input))
+        start_tensor_tiles(&launch, gpu, common, true);
     else if (optgpu_xmx_takes(&gpu->description, common->input))
         optgpu_start_xmx(&launch, common, LISTED_SIDE);
     else

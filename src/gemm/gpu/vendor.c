@@ -4,11 +4,7 @@
 #include "gemm/cuda/cublas.h"
 #include "gemm/gpu/launch.h"
 
-/* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves most of the GPU idle. */
-#define NARROWEST_FOR_SYRK TUNE("SYRK", 2048)
-#define PANEL_COLUMNS TUNE("PC", 128)
-#define MOST_PANELS TUNE("PM", 4)
-
+enum { PANEL_COLUMNS = 128, MOST_PANELS = 8 };
 enum { FAST_ALIGNMENT = 16, REPACK_TILE = 64, SHORTEST_SIDE_TO_REPACK = 512 };
 
 /* The scratch of one call. */
@@ -45,7 +41,7 @@ static optgpu_status repack_input(gpu_session *gpu, product *p, int which, scrat
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/repack.h", &copy, USUAL_THREADS);
     optgpu_builtin_define(&launch.kernel, "TILE", REPACK_TILE);
-    launch.resident_groups = 2;
+    launch.resident_groups = 4;
     return optgpu_launch(gpu, &launch, p->input, rows / REPACK_TILE * (columns / REPACK_TILE));
 }
 
@@ -61,11 +57,11 @@ static optgpu_status repack_inputs(gpu_session *gpu, product *p, scratch *room) 
 /* Panels of columns that end at the diagonal cover the upper triangle with little more than half the work. */
 static optgpu_status multiply_upper_panels(gpu_session *gpu, const product *p, bool *done) {
     const int64_t width = round_up(divide_up(p->n, MOST_PANELS), PANEL_COLUMNS);
-    const bool is_long =
-        multiplications_per_item(p) * (double)p->count >= 0x1p33 && type_bytes(p->input) >= TUNE("PT", 4);
+    const bool repays_calls = multiplications_per_item(p) * (double)p->count >= 0x1p33 &&
+                              p->n >= (p->input <= OPTGPU_F32 ? 512 : 1024);
     for (int64_t first = 0, end = 0; first < p->n && (first == 0 || *done); first = end) {
-        end =
-            is_long && first + 2 * width <= round_up(p->n, PANEL_COLUMNS) ? smaller(first + width, p->n) : p->n;
+        end = repays_calls && first + 2 * width <= round_up(p->n, PANEL_COLUMNS) ? smaller(first + width, p->n)
+                                                                                 : p->n;
         const product columns = optgpu_product_slice(p, AXIS_N, first, end - first);
         const product panel = optgpu_product_slice(&columns, AXIS_M, 0, end);
         *done = false;
@@ -89,12 +85,17 @@ static optgpu_status multiply_and_finish(gpu_session *gpu, const product *p, pro
     return *done ? optgpu_queue_finish(gpu, p, room->blocks[OPERAND_C], 1, bare.m - p->m) : OPTGPU_OK;
 }
 
+/* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves much of the GPU idle. */
+static bool suits_syrk(const product *p) {
+    return p->count == 1 && p->input <= OPTGPU_F32 && p->n >= (p->input == OPTGPU_F64 ? 2048 : 5120);
+}
+
 static optgpu_status multiply(gpu_session *gpu, const product *p, scratch *room, bool *done) {
     product given = *p;
     /* cuBLAS scales int8 sums in fp32. */
     bool needs_finishing =
         p->is_symmetric ? p->part == PART_WHOLE : p->input == OPTGPU_I8 && (p->alpha != 1 || p->beta != 0);
-    if (p->is_symmetric && !(p->count == 1 && p->input <= OPTGPU_F32 && p->n >= NARROWEST_FOR_SYRK)) {
+    if (p->is_symmetric && !suits_syrk(p)) {
         given.is_symmetric = false;
         given.operands[OPERAND_B] = p->operands[OPERAND_A];
         given.transposes_b = !p->transposes_a;

@@ -1,4 +1,5 @@
-/* What all matrix kernels share. The host defines REAL_BITS, THREADS, RESIDENT_GROUPS, and the tags INPUT, SUM and OUTPUT. */
+/* What all matrix kernels share. The host defines REAL_BITS, THREADS, RESIDENT_GROUPS, and the tags INPUT, SUM
+ * and OUTPUT. */
 #ifndef OPTGPU_GEMM_KERNEL_HEAD_H
 #define OPTGPU_GEMM_KERNEL_HEAD_H
 

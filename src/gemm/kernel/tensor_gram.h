@@ -7,6 +7,7 @@
  *   ROW_MAJOR
  *   ROWS_PER_LOAD   more than 1 if J is column-major and everything is aligned for it
  *   LOADS           that a thread has in flight for each of its columns
+ *   RUN             of these that are neighbours in memory
  */
 #include "gemm/kernel/entries.h"
 #include "gemm/kernel/tensor.h"
@@ -20,29 +21,25 @@
 
 typedef union {
     input_element rows[ROWS_PER_LOAD];
-#if ROWS_PER_LOAD > 1
-    int4 whole;
-#else
-    input_element whole;
-#endif
+    unsigned short half_word;
+    unsigned words[4];
 } row_pack;
 
+/* A warp's load covers only part of a cache line of each column, so it asks for the rest as well. */
+#define LOAD_WITH_LINE "ld.global.nc.L2::128B"
+
 INLINE void load_pack(row_pack *pack, const input_element *from) {
-#if HINT == 0 || HINT == 1
-    pack->whole = READ_ONLY_AT((const decltype(pack->whole) *)from);
-#else
-#define STR2(x) #x
-#define STR(x) STR2(x)
-#if ROWS_PER_LOAD > 1
-    asm("ld.global.nc.L2::" STR(HINT) "B.v4.b32 {%0,%1,%2,%3}, [%4];"
-        : "=r"(pack->whole.x), "=r"(pack->whole.y), "=r"(pack->whole.z), "=r"(pack->whole.w)
-        : "l"(from));
-#elif REAL_BITS == 64
-    asm("ld.global.nc.L2::" STR(HINT) "B.f64 %0, [%1];" : "=d"(pack->whole) : "l"(from));
-#else
-    asm("ld.global.nc.L2::" STR(HINT) "B.f32 %0, [%1];" : "=f"(pack->whole) : "l"(from));
-#endif
-#endif
+    unsigned *words = pack->words;
+    if (sizeof pack->rows == 16)
+        asm(LOAD_WITH_LINE ".v4.b32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+            : "l"(from));
+    else if (sizeof pack->rows == 8)
+        asm(LOAD_WITH_LINE ".v2.b32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(from));
+    else if (sizeof pack->rows == 4)
+        asm(LOAD_WITH_LINE ".b32 %0, [%1];" : "=r"(words[0]) : "l"(from));
+    else
+        asm(LOAD_WITH_LINE ".b16 %0, [%1];" : "=h"(pack->half_word) : "l"(from));
 }
 
 /* The fragments of the upper triangle, down its columns, then the gradient and the cost. */
@@ -73,7 +70,7 @@ INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
     row_pack j[LOADS][FRAGMENTS], r[LOADS];
     UNROLL
     for (int load = 0; load < LOADS; load++) {
-        const int64_t row = first + load * (MAP ? ROWS_PER_LOAD : FOLDS * LOAD_ROWS);
+        const int64_t row = first + load / RUN * (RUN * FOLDS * LOAD_ROWS) + load % RUN * ROWS_PER_LOAD;
         UNROLL
         for (int column = 0; column < FRAGMENTS; column++)
             load_pack(&j[load][column], from->columns[column] + row * from->row_step);
@@ -90,12 +87,24 @@ INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
     }
 }
 
-INLINE void add_last_rows(const thread_source *from, int64_t row, int64_t end, double *sums) {
-    double wide[FRAGMENTS];
+/* A narrow J may have many rows left after its last step, so several are in flight here too. */
+enum { LAST_LOADS = FRAGMENTS <= 2 ? 4 : 1, LAST_ROWS = FOLDS * FRAGMENT_DEPTH };
+
+INLINE void add_last_rows(const thread_source *from, int64_t first, int64_t end, double *sums) {
+    double wide[LAST_LOADS][FRAGMENTS + 1];
     UNROLL
-    for (int column = 0; column < FRAGMENTS; column++)
-        wide[column] = row < end ? load_input(from->columns[column] + row * from->row_step) : 0;
-    add_rows(wide, row < end ? load_input(from->r + row) : 0, sums);
+    for (int load = 0; load < LAST_LOADS; load++) {
+        const int64_t row = least(first + load * LAST_ROWS, end - 1);
+        UNROLL
+        for (int column = 0; column <= FRAGMENTS; column++) {
+            const double value =
+                load_input(column < FRAGMENTS ? from->columns[column] + row * from->row_step : from->r + row);
+            wide[load][column] = first + load * LAST_ROWS < end ? value : 0;
+        }
+    }
+    UNROLL
+    for (int load = 0; load < LAST_LOADS; load++)
+        add_rows(wide[load], wide[load][FRAGMENTS], sums);
 }
 
 /* Columns past the edge repeat the last one, and J stands in for absent residuals. Those sums are dropped. */
@@ -108,15 +117,15 @@ INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t beg
             least(i * FRAGMENT_LINES + fragment_line() % FOLD_LINES, args->n - 1) * args->b.column_step;
     from.r = extra_line(args) ? input_of(args->residuals, item) : input_of(args->b, item);
     from.row_step = ROW_MAJOR ? args->b.row_step : 1;
-    const int warp = thread_in_group() / SUBGROUP_SIZE,
-              own_row = fragment_line() / FOLD_LINES * FRAGMENT_DEPTH + fragment_k();
+    const int warp = thread_in_group() / SUBGROUP_SIZE;
+    const int own_row = fragment_line() / FOLD_LINES * FRAGMENT_DEPTH + fragment_k();
     const int64_t whole_steps_end = end - (end - begin) % STEP_ROWS;
     KEEP_ROLLED
     for (int64_t row = begin + warp * STEP_ROWS; row < whole_steps_end; row += WARPS * STEP_ROWS)
-        add_step(&from, row + own_row * ROWS_PER_LOAD * (MAP ? LOADS : 1), sums);
+        add_step(&from, row + own_row * ROWS_PER_LOAD * RUN, sums);
     KEEP_ROLLED
-    for (int64_t row = whole_steps_end + warp * FOLDS * FRAGMENT_DEPTH; row < end;
-         row += WARPS * FOLDS * FRAGMENT_DEPTH)
+    for (int64_t row = whole_steps_end + warp * LAST_LOADS * LAST_ROWS; row < end;
+         row += WARPS * LAST_LOADS * LAST_ROWS)
         add_last_rows(&from, row + own_row, end, sums);
 }
 

@@ -3,31 +3,50 @@
  */
 #include "gemm/kernel/head.h"
 
+enum { STEPS_IN_FLIGHT = 4 };
+
+/* RUN neighbours along k are loaded as one. Above 1, k counts such runs, and both steps along it are 1. */
+typedef struct __attribute__((aligned(RUN * sizeof(input_element)))) {
+    input_element elements[RUN];
+} run;
+
+INLINE run load_run(bool inside, GLOBAL const input_element *from) {
+    run loaded = {{0}};
+    if (inside && RUN > 1)
+        loaded = *(GLOBAL const run *)from;
+    else if (inside)
+        loaded.elements[0] = READ_ONLY_AT(from);
+    return loaded;
+}
+
 /* Columns past the edge repeat the last one. */
 INLINE void sum_columns(const product_arguments *args, int64_t item, int64_t k, int64_t end, int64_t column,
                         sum *totals) {
-    GLOBAL const input_element *row = input_of(args->a, item) + k * args->a.column_step;
-    GLOBAL const input_element *matrix = input_of(args->b, item) + k * args->b.row_step;
-    const int64_t row_step = args->k_lanes * args->a.column_step,
-                  matrix_step = args->k_lanes * args->b.row_step;
+    GLOBAL const input_element *row = input_of(args->a, item) + k * RUN * args->a.column_step;
+    GLOBAL const input_element *matrix = input_of(args->b, item) + k * RUN * args->b.row_step;
+    const int64_t row_step = args->k_lanes * RUN * args->a.column_step,
+                  matrix_step = args->k_lanes * RUN * args->b.row_step;
     int64_t offsets[COLUMNS_EACH];
     UNROLL
     for (int j = 0; j < COLUMNS_EACH; j++)
         offsets[j] = least(column + j * args->column_lanes, args->n - 1) * args->b.column_step;
     for (; k < end; k += STEPS_IN_FLIGHT * args->k_lanes) {
-        input_element factors[STEPS_IN_FLIGHT], entries[STEPS_IN_FLIGHT][COLUMNS_EACH];
+        run factors[STEPS_IN_FLIGHT], entries[STEPS_IN_FLIGHT][COLUMNS_EACH];
         UNROLL_ON_GPU
         for (int step = 0; step < STEPS_IN_FLIGHT; step++, row += row_step, matrix += matrix_step) {
             const bool inside = k + step * args->k_lanes < end;
-            factors[step] = inside ? READ_ONLY_AT(row) : 0;
+            factors[step] = load_run(inside, row);
             UNROLL_ON_GPU
             for (int j = 0; j < COLUMNS_EACH; j++)
-                entries[step][j] = inside ? READ_ONLY_AT(matrix + offsets[j]) : 0;
+                entries[step][j] = load_run(inside, matrix + offsets[j]);
         }
         UNROLL_ON_GPU
-        for (int i = 0; i < STEPS_IN_FLIGHT * COLUMNS_EACH; i++)
-            totals[i % COLUMNS_EACH] += WIDEN(INPUT)(factors[i / COLUMNS_EACH]) *
-                                        WIDEN(INPUT)(entries[i / COLUMNS_EACH][i % COLUMNS_EACH]);
+        for (int i = 0; i < STEPS_IN_FLIGHT * RUN; i++) {
+            UNROLL_ON_GPU
+            for (int j = 0; j < COLUMNS_EACH; j++)
+                totals[j] += WIDEN(INPUT)(factors[i / RUN].elements[i % RUN]) *
+                             WIDEN(INPUT)(entries[i / RUN][j].elements[i % RUN]);
+        }
     }
 }
 
