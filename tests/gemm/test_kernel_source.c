@@ -1,5 +1,5 @@
 /* The matrix kernels compile for old and new NVIDIA GPUs. This needs NVRTC, but no GPU. */
-#include "support/blas_call.h"
+#include "support/harness.h"
 
 #ifdef HAVE_CUDA
 #include "gemm/gpu/kernels.h"

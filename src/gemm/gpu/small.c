@@ -49,9 +49,10 @@ bool optgpu_fits_small_kernel(const device_description *device, const product *p
 static int form_of(const product *p, int which, int64_t items) {
     const matrix_shape shape = optgpu_operand_shape(p, which);
     const operand *checked = &p->operands[which];
-    if (checked->is_table || (checked->ld != shape.rows && shape.columns > 1) ||
-        checked->stride != shape.rows * shape.columns)
-        return FORM_SCATTERED;
+    if (checked->is_table)
+        return FORM_TABLE;
+    if ((checked->ld != shape.rows && shape.columns > 1) || checked->stride != shape.rows * shape.columns)
+        return FORM_GAPS;
     const bool is_aligned = (uintptr_t)checked->base % (uintptr_t)(pack_of(p) * element_bytes(p, which)) == 0;
     return is_aligned && items * checked->stride % pack_of(p) == 0 ? FORM_ALIGNED : FORM_PACKED;
 }

@@ -23,8 +23,8 @@ typedef struct {
 
 enum { PART_UPPER = 1, PART_LOWER = 2, PART_WHOLE = PART_UPPER | PART_LOWER };
 
-/* Items with gaps or a table, or else one array of elements, which may be aligned for loads of several. */
-enum { FORM_SCATTERED, FORM_PACKED, FORM_ALIGNED };
+/* A batch is listed in a table, has gaps, or is one array of elements, perhaps aligned for loads of several. */
+enum { FORM_TABLE, FORM_GAPS, FORM_PACKED, FORM_ALIGNED };
 
 /* The largest m and n of a listed_tile, and of the kernels that read a Jacobian once. */
 enum { LISTED_SIDE = 64, WIDEST_GRAM = 64 };

@@ -73,10 +73,12 @@ INLINE unsigned local_place(const slab *s, unsigned at) { return at + at / s->ro
 INLINE int64_t address_of(const slab *s, unsigned at) {
     const int64_t first = group_index() * ITEMS;
     const unsigned size = s->rows * s->columns;
-    if (s->form != FORM_SCATTERED)
+    if (s->form >= FORM_PACKED)
         return s->view.address + first * size * s->bytes + at * s->bytes;
-    return item_address(s->view, first + at / size, s->bytes) +
-           (at % s->rows + at / s->rows % s->columns * s->ld) * s->bytes;
+    const int64_t item = s->form == FORM_TABLE
+                             ? READ_ONLY_AT(PLAIN_POINTER(const int64_t, s->view.address) + first + at / size)
+                             : s->view.address + (first + at / size) * s->view.item_step * s->bytes;
+    return item + (at % s->rows + at / s->rows % s->columns * s->ld) * s->bytes;
 }
 
 /* A thread with nothing to fetch reads the start again, because under a condition each load would be waited
@@ -84,7 +86,9 @@ INLINE int64_t address_of(const slab *s, unsigned at) {
 INLINE void fetch_slab(const slab *s, input_element *fetched) {
     UNROLL_ON_GPU
     for (unsigned turn = 0; turn < turns_of(s); turn++) {
-        const int64_t address = is_inside(s, turn) ? address_of(s, turn_element(s, turn)) : s->view.address;
+        const int64_t address = s->form == FORM_ALIGNED && !is_inside(s, turn)
+                                    ? s->view.address
+                                    : address_of(s, is_inside(s, turn) ? turn_element(s, turn) : 0);
         if (s->form == FORM_ALIGNED) {
             const input_pack pack = *PLAIN_POINTER(const input_pack, address);
             UNROLL
