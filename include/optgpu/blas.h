@@ -75,7 +75,7 @@ optgpu_status optgpu_gemm_strided_batched(optgpu_context *ctx, optgpu_type input
                                           int64_t ldc, int64_t stride_c, int64_t count);
 
 /* Likewise, with a pointer to each matrix. The outputs must not overlap each other. The pointers are checked
- * on the host, so the call waits for earlier work; a bad item is refused by index before any output changes. */
+ * first, so the call waits for earlier work; a bad item is refused by index before any output changes. */
 optgpu_status optgpu_gemm_batched(optgpu_context *ctx, optgpu_type input, optgpu_type output,
                                   optgpu_layout layout, optgpu_transpose transa, optgpu_transpose transb,
                                   int64_t m, int64_t n, int64_t k, double alpha, const void *const *a,

@@ -3,6 +3,7 @@
 #include "gemm/check.h"
 #include "gemm/cpu/multiply.h"
 #include "gemm/gpu/listed.h"
+#include "gemm/gpu/tables.h"
 #include "gemm/item_list.h"
 #include "gemm/run.h"
 
@@ -47,13 +48,13 @@ static optgpu_status bring_arrays_to_host(item_list *list, host_copies *copies) 
         BRING(list->common.operands[which].name, matrices[which]);
     if (list->step == 0)
         return OPTGPU_OK;
-    BRING("m", m);
-    BRING("n", n);
+    BRING(list->is_transposed ? "n" : "m", m);
+    BRING(list->is_transposed ? "m" : "n", n);
     BRING("k", k);
     BRING("alpha", alpha);
     BRING("beta", beta);
-    BRING("lda", lds[OPERAND_A]);
-    BRING("ldb", lds[OPERAND_B]);
+    BRING(list->is_transposed ? "ldb" : "lda", lds[OPERAND_A]);
+    BRING(list->is_transposed ? "lda" : "ldb", lds[OPERAND_B]);
     BRING("ldc", lds[OPERAND_C]);
     return OPTGPU_OK;
 }
@@ -119,20 +120,42 @@ static optgpu_status run_readable_list(item_list *list) {
 
     if (!gpu)
         return run_list_on_cpu(list);
-    return list->step == 0 && !survey.has_host_matrix ? optgpu_run_uniform_list_on_gpu(gpu, list)
-                                                      : optgpu_run_list_on_gpu(gpu, list);
+    bool done = false;
+    if (list->step == 0 && !survey.has_host_matrix)
+        TRY(optgpu_try_tables(gpu, list, true, &done));
+    return done ? OPTGPU_OK : optgpu_run_list_on_gpu(gpu, list);
+}
+
+/* Reading a long table would take the host longer than the GPU needs for the products. */
+static optgpu_status try_unread_tables(const item_list *list, bool *done) {
+    char *const *results = list->matrices[OPERAND_C];
+    bool on_device = false;
+    gpu_session *gpu = NULL;
+    TRY(optgpu_context_locate(list->ctx, "c", results, &on_device));
+    if (results && !on_device && optgpu_context_locate(list->ctx, "c", results[0], &on_device) != OPTGPU_OK)
+        return OPTGPU_OK;
+    if (on_device)
+        TRY(optgpu_choose_multiplier(list->ctx, list->common.input, true, 0, &gpu));
+    return gpu ? optgpu_try_tables(gpu, list, false, done) : OPTGPU_OK;
+}
+
+static optgpu_status run_copied_list(item_list *list, optgpu_layout layout, host_copies *copies) {
+    bool done = false;
+    if (layout == OPTGPU_ROW_MAJOR)
+        transpose_list(list);
+    /* Queued work may still be writing the arrays. */
+    TRY(optgpu_synchronize(list->ctx));
+    if (list->step == 0)
+        TRY(try_unread_tables(list, &done));
+    if (done)
+        return OPTGPU_OK;
+    TRY(bring_arrays_to_host(list, copies));
+    return run_readable_list(list);
 }
 
 static optgpu_status run_list(item_list *list, optgpu_layout layout) {
     host_copies copies = {0};
-    /* Queued work may still be writing the arrays. */
-    optgpu_status status = optgpu_synchronize(list->ctx);
-    if (status == OPTGPU_OK)
-        status = bring_arrays_to_host(list, &copies);
-    if (layout == OPTGPU_ROW_MAJOR)
-        transpose_list(list);
-    if (status == OPTGPU_OK)
-        status = run_readable_list(list);
+    const optgpu_status status = run_copied_list(list, layout, &copies);
     while (copies.count > 0)
         free(copies.arrays[--copies.count]);
     return status;

@@ -15,16 +15,21 @@ static optgpu_status check_sizes(int64_t m, int64_t n, int64_t k) {
     return OPTGPU_OK;
 }
 
-static optgpu_status describe_item(item_list *list, int64_t index, product *item) {
+product optgpu_item_of(const item_list *list, int64_t index) {
     const int64_t at = index * list->step;
-    *item = list->common;
-    item->m = list->m[at], item->n = list->n[at], item->k = list->k[at];
-    item->alpha = list->alpha[at], item->beta = list->beta[at];
+    product item = list->common;
+    item.m = list->m[at], item.n = list->n[at], item.k = list->k[at];
+    item.alpha = list->alpha[at], item.beta = list->beta[at];
+    for (int which = 0; which <= OPERAND_C; which++)
+        item.operands[which].ld = list->lds[which][at];
+    return item;
+}
+
+static optgpu_status describe_item(item_list *list, int64_t index, product *item) {
+    *item = optgpu_item_of(list, index);
     TRY(list->is_transposed ? check_sizes(item->n, item->m, item->k) : check_sizes(item->m, item->n, item->k));
-    for (int which = 0; which <= OPERAND_C; which++) {
+    for (int which = 0; which <= OPERAND_C; which++)
         item->operands[which].base = list->matrices[which] ? list->matrices[which][index] : NULL;
-        item->operands[which].ld = list->lds[which][at];
-    }
     TRY(optgpu_check_product(item));
     for (int which = 0; which <= OPERAND_C; which++) {
         operand *found = &item->operands[which];

@@ -1,11 +1,10 @@
-/* A batch whose items are given one by one, in arrays that the host can read. */
+/* A batch whose items are given one by one, in arrays. */
 #ifndef OPTGPU_GEMM_ITEM_LIST_H
 #define OPTGPU_GEMM_ITEM_LIST_H
 
 #include "gemm/product.h"
 #include "gpu/context.h"
-
-#include <omp.h>
+#include "gpu/staging.h"
 
 /* Everything is column-major. */
 typedef struct {
@@ -21,13 +20,13 @@ typedef struct {
     int64_t plain_begin, plain_end;      /* the longest stretch known to be plain */
 } item_list;
 
-enum { ITEMS_PER_THREAD = 1024, MOST_LIST_THREADS = 16 };
+enum { ITEMS_PER_THREAD = 1024 };
 
-/* One core reads a list more slowly than a GPU computes its items. libgomp is slow to change the size of its
- * team. */
-static inline int threads_for_items(int64_t items) {
-    return items < 2 * ITEMS_PER_THREAD ? 1 : (int)smaller(omp_get_max_threads(), MOST_LIST_THREADS);
-}
+/* One core reads a list more slowly than a GPU computes its items. */
+static inline int threads_for_items(int64_t items) { return copy_threads(items >= 2 * ITEMS_PER_THREAD); }
+
+/* Unchecked, and without its matrices. */
+product optgpu_item_of(const item_list *list, int64_t index);
 
 /* Checks and locates an item. A failure carries its index. */
 optgpu_status optgpu_list_item(item_list *list, int64_t index, product *item);

@@ -68,7 +68,7 @@ static inline any_sum as_sum(optgpu_type input, double value) {
     any_sum converted = {0};
     if (input == OPTGPU_F64)
         converted.f64 = value;
-    else if (input == OPTGPU_I8)
+    else if (sum_type(input) == OPTGPU_I32)
         converted.i32 = (int)value;
     else
         converted.f32 = (float)value;

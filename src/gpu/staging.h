@@ -2,7 +2,17 @@
 #ifndef OPTGPU_GPU_STAGING_H
 #define OPTGPU_GPU_STAGING_H
 
+#include "core/sizes.h"
 #include "gpu/session.h"
+
+#include <omp.h>
+
+enum { MOST_COPY_THREADS = 16 };
+
+/* One thread or always the same number, since libgomp ends and starts threads whenever a team changes size. */
+static inline int copy_threads(bool are_worthwhile) {
+    return are_worthwhile ? (int)smaller(omp_get_max_threads(), MOST_COPY_THREADS) : 1;
+}
 
 /* Copies `bytes` of the packed block, from `offset` on, between `pinned` and the caller's memory. Several
  * threads call it at once, for different ranges. */

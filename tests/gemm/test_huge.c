@@ -133,7 +133,7 @@ TEST(normal_equations_take_more_than_2_to_the_31_elements) {
 
 /* These widths are computed in panels, or by cuBLAS's SYRK. */
 TEST(wide_symmetric_products_are_right) {
-    static const int64_t shapes[][2] = {{40001, 520}, {20000, 900}, {9001, 1300}, {99, 2049}, {77, 5121}};
+    static const int64_t shapes[][2] = {{40001, 520}, {20000, 900}, {9001, 1300}, {99, 2049}, {77, 6145}};
     for (int choice = 0; choice < 4 * COUNT_OF(shapes); choice++) {
         const optgpu_type type = choice & 1 ? OPTGPU_F64 : OPTGPU_F32;
         const int64_t m = shapes[choice / 4][0], n = shapes[choice / 4][1];

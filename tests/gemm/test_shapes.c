@@ -89,7 +89,7 @@ TEST(large_batches_of_small_products_are_right_in_every_shape) {
 }
 
 TEST(large_batches_of_products_up_to_64_a_side_are_right) {
-    static const int64_t shapes[][3] = {{33, 35, 19}, {49, 7, 41}, {13, 63, 50}, {64, 17, 64}};
+    static const int64_t shapes[][3] = {{33, 35, 39}, {49, 47, 49}, {43, 63, 50}, {64, 57, 64}};
     if (!test_device_is_cuda())
         SKIP("it needs a CUDA device");
     uint64_t seed = 8;

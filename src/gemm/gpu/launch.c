@@ -55,13 +55,12 @@ static int64_t entry_count(const product *p) {
     return p->count * (p->m + extra) * (p->n + extra);
 }
 
-optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits,
-                                  int64_t padding) {
+optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits) {
     matrix_launch launch;
     start_launch(&launch, "gemm/kernel/finish.h", p, sum_type(p->input), USUAL_THREADS);
     launch.args.partials = (int64_t)(intptr_t)partials;
     launch.args.splits = splits;
-    launch.args.partial_padding = padding;
+
     launch.resident_groups = 4;
     launch.args.k_lanes = power_of_two_for(splits / PARTIALS_PER_THREAD, MOST_THREADS_PER_ENTRY);
     return optgpu_launch(gpu, &launch, p->output,
@@ -76,7 +75,7 @@ optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, co
     launch->args.partials = (int64_t)(intptr_t)partials;
     optgpu_status status = optgpu_launch(gpu, launch, type, groups);
     if (status == OPTGPU_OK)
-        status = optgpu_queue_finish(gpu, p, partials, launch->args.splits, 0);
+        status = optgpu_queue_finish(gpu, p, partials, launch->args.splits);
     optgpu_pool_give_back(&gpu->pool, partials);
     return status;
 }

@@ -6,7 +6,4 @@
 
 optgpu_status optgpu_run_list_on_gpu(gpu_session *gpu, item_list *list);
 
-/* For items of one shape whose matrices are all in device memory. */
-optgpu_status optgpu_run_uniform_list_on_gpu(gpu_session *gpu, item_list *list);
-
 #endif

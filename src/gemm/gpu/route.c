@@ -12,22 +12,23 @@
 /* Only this many items repay compiling a kernel for them. */
 enum { FEWEST_SMALL_ITEMS = 2048 };
 
-/* The limits below are where each kernel is overtaken on an H100. */
+/* The limits here are where each kernel is overtaken on an H100. This one is bound by local memory once it has
+ * more multiplications to an element than a square product of that side. */
 static bool suits_small_kernel(const gpu_session *gpu, const product *p) {
-    const int64_t longest = larger(larger(p->m, p->n), p->k);
-    if (p->count < FEWEST_SMALL_ITEMS || longest > 128 || !optgpu_fits_small_kernel(&gpu->description, p))
+    if (p->count < FEWEST_SMALL_ITEMS || !optgpu_fits_small_kernel(&gpu->description, p))
         return false;
-    if (larger(larger(p->m * p->k, p->k * p->n), p->m * p->n) <= 24 * 24)
+    const int64_t side = divide_up(3 * p->m * p->n * p->k, p->m * p->k + p->k * p->n + p->m * p->n);
+    if (side <= 24)
         return true;
-    return p->input == OPTGPU_F32
-               ? longest <= 48
-               : longest <= 32 && !(p->input == OPTGPU_F64 && optgpu_cublas_is_available(gpu));
+    return p->input == OPTGPU_F32 ? side <= 48
+                                  : side <= 32 && !(p->input == OPTGPU_F64 && optgpu_cublas_is_available(gpu));
 }
 
 /* cuBLAS is slow just above its tile of 32, and in fp64 also with odd sides. */
 static bool suits_tensor_tiles(const gpu_session *gpu, const product *p) {
     const int64_t longest = larger(larger(p->m, p->n), p->k);
-    if (p->count < FEWEST_SMALL_ITEMS || longest <= 32 || !optgpu_has_tensor_tiles(&gpu->description, p->input))
+    if (p->count < FEWEST_SMALL_ITEMS || longest <= 32 || smaller(p->m, p->n) <= 16 ||
+        !optgpu_has_tensor_tiles(&gpu->description, p->input))
         return false;
     return p->input == OPTGPU_F64 ? longest < ((p->m | p->n | p->k) % 2 ? 50 : 38)
                                   : p->input == OPTGPU_F32 && longest <= LISTED_SIDE;
@@ -89,7 +90,7 @@ static optgpu_status queue_column(gpu_session *gpu, const product *p) {
 
 static optgpu_status queue_items(gpu_session *gpu, const product *p) {
     if (p->k == 0)
-        return optgpu_queue_finish(gpu, p, NULL, 0, 0);
+        return optgpu_queue_finish(gpu, p, NULL, 0);
     if (p->is_symmetric)
         return queue_symmetric(gpu, p);
 
@@ -108,8 +109,10 @@ bool optgpu_is_general_product(const gpu_session *gpu, const product *p) {
 }
 
 optgpu_status optgpu_queue_product(gpu_session *gpu, const product *p) {
-    for (int64_t first = 0; first < p->count; first += MOST_ITEMS) {
-        const product part = optgpu_product_slice(p, AXIS_ITEMS, first, smaller(MOST_ITEMS, p->count - first));
+    /* Equal parts all take the same route. */
+    const int64_t each = divide_up(p->count, divide_up(p->count, MOST_ITEMS));
+    for (int64_t first = 0; first < p->count; first += each) {
+        const product part = optgpu_product_slice(p, AXIS_ITEMS, first, smaller(each, p->count - first));
         TRY(queue_items(gpu, &part));
     }
     return OPTGPU_OK;

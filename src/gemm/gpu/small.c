@@ -2,9 +2,9 @@
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
 
-enum { PACK_BYTES = 16, MOST_LINES_EACH = 4, USUAL_GROUP = 128, RESIDENT_THREADS = 1024 };
+enum { LONGEST_SIDE = 128, PACK_BYTES = 16, MOST_LINES_EACH = 4, USUAL_GROUP = 128, RESIDENT_THREADS = 1024 };
 
-#define USUAL_LOCAL_BYTES (24 * KIB)
+#define MOST_LOCAL_BYTES (24 * KIB)
 
 static int64_t sum_bytes(const product *p) { return type_bytes(sum_type(p->input)); }
 static int64_t pack_of(const product *p) { return PACK_BYTES / sum_bytes(p); }
@@ -41,9 +41,14 @@ static int64_t team_of(const product *p) {
 }
 static int64_t threads_of(const product *p) { return larger(USUAL_GROUP, round_up(team_of(p), 32)); }
 
+static int64_t room_for_items(const device_description *device, const product *p) {
+    return smaller(MOST_LOCAL_BYTES, device->local_memory_bytes) / sum_bytes(p) - spare_sums(p);
+}
+
 bool optgpu_fits_small_kernel(const device_description *device, const product *p) {
-    return threads_of(p) <= device->largest_group &&
-           (sums_per_item(p) + spare_sums(p)) * sum_bytes(p) <= device->local_memory_bytes;
+    return larger(larger(p->m, p->n), p->k) <= LONGEST_SIDE &&
+           threads_of(p) <= smaller(device->largest_group, RESIDENT_THREADS) &&
+           sums_per_item(p) <= room_for_items(device, p);
 }
 
 static int form_of(const product *p, int which, int64_t items) {
@@ -59,9 +64,7 @@ static int form_of(const product *p, int which, int64_t items) {
 
 optgpu_status optgpu_queue_small(gpu_session *gpu, const product *p) {
     const int64_t threads = threads_of(p);
-    const int64_t room =
-        smaller(USUAL_LOCAL_BYTES, gpu->description.local_memory_bytes) / sum_bytes(p) - spare_sums(p);
-    int64_t items = clamped(room / sums_per_item(p), 1, threads / team_of(p));
+    int64_t items = smaller(room_for_items(&gpu->description, p) / sums_per_item(p), threads / team_of(p));
     /* Then each group's items begin at a whole pack. */
     if (items >= 2 * pack_of(p) && (p->m * p->k | p->k * p->n | p->m * p->n) % pack_of(p) != 0)
         items -= items % pack_of(p);

@@ -5,7 +5,13 @@
 #include "gemm/gpu/launch.h"
 
 enum { PANEL_COLUMNS = 128, MOST_PANELS = 8 };
-enum { FAST_ALIGNMENT = 16, REPACK_TILE = 64, SHORTEST_SIDE_TO_REPACK = 512 };
+enum {
+    FAST_ALIGNMENT = 16,
+    REPACK_TILE = 64,
+    PLACE_TILE = 32,
+    RESIDENT_GROUPS = 4,
+    SHORTEST_SIDE_TO_REPACK = 512
+};
 
 /* The scratch of one call. */
 typedef struct {
@@ -41,7 +47,7 @@ static optgpu_status repack_input(gpu_session *gpu, product *p, int which, scrat
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/repack.h", &copy, USUAL_THREADS);
     optgpu_builtin_define(&launch.kernel, "TILE", REPACK_TILE);
-    launch.resident_groups = 4;
+    launch.resident_groups = RESIDENT_GROUPS;
     return optgpu_launch(gpu, &launch, p->input, rows / REPACK_TILE * (columns / REPACK_TILE));
 }
 
@@ -58,7 +64,7 @@ static optgpu_status repack_inputs(gpu_session *gpu, product *p, scratch *room) 
 static optgpu_status multiply_upper_panels(gpu_session *gpu, const product *p, bool *done) {
     const int64_t width = round_up(divide_up(p->n, MOST_PANELS), PANEL_COLUMNS);
     const bool repays_calls = multiplications_per_item(p) * (double)p->count >= 0x1p33 &&
-                              p->n >= (p->input <= OPTGPU_F32 ? 512 : 1024);
+                              p->n >= (p->input <= OPTGPU_F32 ? 512 : 2048);
     for (int64_t first = 0, end = 0; first < p->n && (first == 0 || *done); first = end) {
         end = repays_calls && first + 2 * width <= round_up(p->n, PANEL_COLUMNS) ? smaller(first + width, p->n)
                                                                                  : p->n;
@@ -70,9 +76,21 @@ static optgpu_status multiply_upper_panels(gpu_session *gpu, const product *p, b
     return OPTGPU_OK;
 }
 
-/* cuBLAS computes the bare sums of `bare`, and the finishing kernel scales and places them as `p` says. */
-static optgpu_status multiply_and_finish(gpu_session *gpu, const product *p, product bare, scratch *room,
-                                         bool *done) {
+static optgpu_status place_sums(gpu_session *gpu, const product *p, const operand *sums) {
+    product placed = *p;
+    placed.input = sum_type(p->input);
+    matrix_launch launch;
+    optgpu_start_launch(&launch, "gemm/kernel/place.h", &placed, USUAL_THREADS);
+    optgpu_builtin_define(&launch.kernel, "TILE", PLACE_TILE);
+    launch.args.b = optgpu_operand_view(sums, false);
+    launch.resident_groups = RESIDENT_GROUPS;
+    return optgpu_launch(gpu, &launch, p->output,
+                         divide_up(p->m, PLACE_TILE) * divide_up(p->n, PLACE_TILE) * p->count);
+}
+
+/* cuBLAS computes the bare sums of `bare`, which are then scaled and stored as `p` says. */
+static optgpu_status multiply_and_place(gpu_session *gpu, const product *p, product bare, scratch *room,
+                                        bool *done) {
     bare.alpha = 1;
     bare.beta = 0;
     bare.output = sum_type(p->input);
@@ -82,36 +100,36 @@ static optgpu_status multiply_and_finish(gpu_session *gpu, const product *p, pro
     bare.operands[OPERAND_C] = matrix_operand("sums", room->blocks[OPERAND_C], bare.m, bare.m * bare.n);
     TRY((p->is_symmetric && !bare.is_symmetric ? multiply_upper_panels : optgpu_cublas_multiply)(gpu, &bare,
                                                                                                  done));
-    return *done ? optgpu_queue_finish(gpu, p, room->blocks[OPERAND_C], 1, bare.m - p->m) : OPTGPU_OK;
+    return *done ? place_sums(gpu, p, &bare.operands[OPERAND_C]) : OPTGPU_OK;
 }
 
 /* cuBLAS's SYRK does not split k, so on a narrower matrix it leaves much of the GPU idle. */
 static bool suits_syrk(const product *p) {
-    return p->count == 1 && p->input <= OPTGPU_F32 && p->n >= (p->input == OPTGPU_F64 ? 2048 : 5120);
+    return p->count == 1 && p->input <= OPTGPU_F32 && p->n >= (p->input == OPTGPU_F64 ? 2048 : 6144);
 }
 
 static optgpu_status multiply(gpu_session *gpu, const product *p, scratch *room, bool *done) {
     product given = *p;
     /* cuBLAS scales int8 sums in fp32. */
-    bool needs_finishing =
+    bool needs_placing =
         p->is_symmetric ? p->part == PART_WHOLE : p->input == OPTGPU_I8 && (p->alpha != 1 || p->beta != 0);
     if (p->is_symmetric && !suits_syrk(p)) {
         given.is_symmetric = false;
         given.operands[OPERAND_B] = p->operands[OPERAND_A];
         given.transposes_b = !p->transposes_a;
-        needs_finishing = true;
+        needs_placing = true;
     }
     if (gains_from_repacking(&given)) {
         TRY(repack_inputs(gpu, &given, room));
-        needs_finishing |= !is_aligned(p, OPERAND_C);
-        if (needs_finishing) {
+        needs_placing |= !is_aligned(p, OPERAND_C);
+        if (needs_placing) {
             given.m = round_up(p->m, REPACK_TILE);
             given.n = round_up(p->n, REPACK_TILE);
         }
     }
-    if (!needs_finishing)
+    if (!needs_placing)
         return optgpu_cublas_multiply(gpu, &given, done);
-    return p->operands[OPERAND_A].is_table ? OPTGPU_OK : multiply_and_finish(gpu, p, given, room, done);
+    return p->operands[OPERAND_A].is_table ? OPTGPU_OK : multiply_and_place(gpu, p, given, room, done);
 }
 
 optgpu_status optgpu_queue_on_vendor_blas(gpu_session *gpu, const product *p, bool *done) {

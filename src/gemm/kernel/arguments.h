@@ -48,7 +48,6 @@ typedef struct {
     /* Each stretch of k_per_split has a group of its own. Its sums go to `partials`, packed by item, stretch,
      * column and row, for the kernel in finish.h. */
     int64_t splits, k_per_split, partials;
-    int64_t partial_padding; /* after each column, if there is just one item and stretch */
 
     /* Only the entries with row <= column of a symmetric product are computed; `part` says where they go. If
      * it has residuals, they are one more row of A and column of B, which m and n do not count. */

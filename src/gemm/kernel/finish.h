@@ -25,9 +25,7 @@ KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args
     const int64_t entry = task - item * entries, column = entry / rows, row = entry - column * rows;
     const bool is_computed = item < args.count && !(args.is_symmetric && row > column);
     shared[thread] =
-        is_computed ? sum_partials(&args, item * args.splits * entries + entry + column * args.partial_padding,
-                                   entries, thread / in_group)
-                    : 0;
+        is_computed ? sum_partials(&args, item * args.splits * entries + entry, entries, thread / in_group) : 0;
     group_barrier();
     if (is_computed && thread < in_group) {
         sum total = 0;
