@@ -80,7 +80,7 @@ static optgpu_status survey_items(item_list *list, list_survey *survey) {
             survey->has_device_matrix |= found->on_device;
             survey->has_host_matrix |= found->base && !found->on_device;
         }
-        survey->gain += optgpu_gain_from_gpu(&item);
+        survey->gain += gain_from_gpu(&item);
     }
     return OPTGPU_OK;
 }

@@ -51,7 +51,7 @@ static advice advise_on(const gpu_session *gpu, const product *p) {
     const matrix_tile tile = gpu->description.matrix_tiles[p->input];
     const bool is_general = gpu->backend && optgpu_is_general_product(gpu, p);
     advice given = {0, {p->m, p->n, p->k}};
-    if (gpu->backend && optgpu_gain_from_gpu(p) < LEAST_GAIN_FOR_GPU)
+    if (gpu->backend && gain_from_gpu(p) < LEAST_GAIN_FOR_GPU)
         given.hints |= OPTGPU_HINT_TOO_SMALL_FOR_GPU;
     if (is_general && gpu->backend == &optgpu_cuda_backend && !optgpu_cublas_is_available(gpu))
         given.hints |= OPTGPU_HINT_NO_CUBLAS;

@@ -8,14 +8,6 @@
 
 #include <stdlib.h>
 
-/* With a shorter side, moving an element takes longer than using it. */
-enum { SHORTEST_SIDE_FOR_GPU = 256 };
-
-double optgpu_gain_from_gpu(const product *p) {
-    const bool repays_moving = smaller(smaller(p->m, p->n), p->k) >= SHORTEST_SIDE_FOR_GPU;
-    return repays_moving ? multiplications_per_item(p) * (double)p->count : 0;
-}
-
 optgpu_status optgpu_choose_multiplier(optgpu_context *ctx, optgpu_type input, bool has_device_array,
                                        double gain, gpu_session **gpu) {
     *gpu = optgpu_context_choose(ctx, has_device_array || gain >= LEAST_GAIN_FOR_GPU, input);
@@ -73,6 +65,6 @@ optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {
         TRY(optgpu_context_locate(ctx, found->name, found->base, &found->on_device));
     }
     gpu_session *gpu = NULL;
-    TRY(optgpu_choose_multiplier(ctx, p->input, has_device_operand(p), optgpu_gain_from_gpu(p), &gpu));
+    TRY(optgpu_choose_multiplier(ctx, p->input, has_device_operand(p), gain_from_gpu(p), &gpu));
     return gpu ? optgpu_run_on_gpu(gpu, p) : optgpu_run_on_cpu(ctx, p);
 }

@@ -5,6 +5,9 @@
 #include "gemm/product.h"
 #include "gpu/session.h"
 
+/* With a shorter side, moving an element takes longer than using it. */
+enum { SHORTEST_SIDE_FOR_GPU = 256 };
+
 /* A CPU does this many multiplications in the time that starting a GPU takes. */
 #define LEAST_GAIN_FOR_GPU 0x1p35
 
@@ -12,10 +15,13 @@
 optgpu_status optgpu_run_product(optgpu_context *ctx, product *p);
 
 /* The multiplications that a GPU would do faster even if they were on host arrays. */
-double optgpu_gain_from_gpu(const product *p);
+static inline double gain_from_gpu(const product *p) {
+    const bool repays_moving = smaller(smaller(p->m, p->n), p->k) >= SHORTEST_SIDE_FOR_GPU;
+    return repays_moving ? multiplications_per_item(p) * (double)p->count : 0;
+}
 
 /* The GPU, or NULL for the CPU, in which case earlier work on the stream has finished. `gain` is the sum of
- * optgpu_gain_from_gpu over the work. */
+ * gain_from_gpu over the work. */
 optgpu_status optgpu_choose_multiplier(optgpu_context *ctx, optgpu_type input, bool has_device_array,
                                        double gain, gpu_session **gpu);
 

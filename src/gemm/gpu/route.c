@@ -20,8 +20,9 @@ static bool suits_small_kernel(const gpu_session *gpu, const product *p) {
     const int64_t side = divide_up(3 * p->m * p->n * p->k, p->m * p->k + p->k * p->n + p->m * p->n);
     if (side <= 24)
         return true;
-    return p->input == OPTGPU_F32 ? side <= 48
-                                  : side <= 32 && !(p->input == OPTGPU_F64 && optgpu_cublas_is_available(gpu));
+    const bool has_gaps = p->operands[OPERAND_C].is_table || p->operands[OPERAND_C].ld != p->m;
+    return side <= (p->input == OPTGPU_F32 ? 48 : 32) &&
+           !((p->input == OPTGPU_F64 || has_gaps) && optgpu_cublas_is_available(gpu));
 }
 
 /* cuBLAS is slow just above its tile of 32, and in fp64 also with odd sides. */
