@@ -68,7 +68,7 @@ static optgpu_status run_tables(gpu_session *gpu, const item_list *list, product
         }
         table->is_table = table->on_device = true;
     }
-    address_span spans[TABLES];
+    address_span spans[TABLES] = {{0}};
     TRY(survey_tables(gpu, p, &scratch[TABLES], spans));
     if (!suits_tables(gpu, list, p, spans, is_checked))
         return OPTGPU_OK;
