@@ -1,7 +1,7 @@
 /* Matrix products, with CBLAS's arguments after the context.
  *
  * With beta == 0 the output is never read. With alpha == 0 or k == 0 the inputs are not, and may be NULL; so
- * may any empty array. Elements between the columns or rows of a matrix are never touched. Arrays may be in
+ * may any empty array. Elements between the columns or rows of a matrix are never written. Arrays may be in
  * host or device memory in any mix, and need only the alignment of their elements. An output must not overlap
  * an input. A call with only device arrays is queued on the context's stream; any other returns when done. */
 #ifndef OPTGPU_BLAS_H

@@ -20,7 +20,7 @@ optgpu_status optgpu_gradient(optgpu_context *ctx, optgpu_type type, optgpu_layo
                               void *gradient);
 
 /* jtj = J'J, n x n with both triangles, whose sums are equal to the bit; gradient = J'r; and cost = r'r, one
- * number. gradient and cost may be NULL; so may r if both are. */
+ * number. gradient and cost may be NULL; so may r if both are. A narrow J is read only once. */
 optgpu_status optgpu_normal_equations(optgpu_context *ctx, optgpu_type type, optgpu_layout layout, int64_t m,
                                       int64_t n, const void *j, int64_t ldj, const void *r, double beta,
                                       void *jtj, int64_t ldjtj, void *gradient, void *cost);

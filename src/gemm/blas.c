@@ -66,6 +66,9 @@ static optgpu_status gemv(optgpu_context *ctx, optgpu_type type, optgpu_layout l
     if (incx == 0 || incy == 0)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must not be 0", incx == 0 ? "incx" : "incy");
     const bool is_plain = trans == OPTGPU_NO_TRANS;
+    /* A vector of one element never takes a step. */
+    incx = (is_plain ? n : m) > 1 ? incx : 1;
+    incy = (is_plain ? m : n) > 1 ? incy : 1;
     product p = {.input = type,
                  .output = type,
                  .m = 1,

@@ -119,3 +119,40 @@ TEST(beta_one_accumulates_over_blocks_of_rows) {
         }
     }
 }
+
+TEST(the_results_of_an_item_may_share_one_record_in_device_memory) {
+    const float j[] = {1, 2, 3, 4, 5, 6}, r[] = {1, 0, -1, 2, 2, 2};
+    const float wanted[] = {14, 32, 32, 77, -2, -2, 14, 32, 32, 77, 12, 30};
+    const char *const devices[] = {"cpu", optgpu_context_device(test_context())};
+    for (int i = 0; i < COUNT_OF(devices); i++) {
+        optgpu_context *ctx = NULL;
+        float got[COUNT_OF(wanted)] = {0}, *records = placed_copy(got, sizeof got, true);
+        REQUIRE_OK(optgpu_context_create(&ctx, devices[i]));
+        REQUIRE_OK(optgpu_normal_equations_strided_batched(ctx, OPTGPU_F32, OPTGPU_COL_MAJOR, 3, 2, j, 3, 0, r,
+                                                           3, 0, records, 2, 6, records + 4, 6, NULL, 2));
+        REQUIRE_OK(optgpu_copy(ctx, got, records, sizeof got));
+        for (int at = 0; at < COUNT_OF(wanted); at++)
+            CHECK_EQUAL(got[at], wanted[at]);
+        optgpu_context_destroy(ctx);
+        release_arrays();
+    }
+}
+
+/* One running sum in fp32 would be 0.25% off. */
+TEST(a_million_fp32_terms_of_one_sign_keep_four_digits) {
+    const int64_t m = 1000000;
+    float *j = TEST_ARRAY(float, 2 * m), *r = TEST_ARRAY(float, m);
+    for (int64_t i = 0; i < m; i++) {
+        j[i] = j[m + i] = 1;
+        r[i] = 0.7F;
+    }
+    for (optgpu_layout layout = OPTGPU_ROW_MAJOR; layout <= OPTGPU_COL_MAJOR; layout++) {
+        const int64_t ld = layout == OPTGPU_ROW_MAJOR ? 2 : m;
+        float alone[2], with_jtj[2], jtj[4];
+        REQUIRE_OK(optgpu_gradient(test_context(), OPTGPU_F32, layout, m, 2, j, ld, r, 1, 0, alone));
+        REQUIRE_OK(optgpu_normal_equations(test_context(), OPTGPU_F32, layout, m, 2, j, ld, r, 0, jtj, 2,
+                                           with_jtj, NULL));
+        CHECK_CLOSE((double)alone[1], 0.7 * (double)m, 1e-4);
+        CHECK_CLOSE((double)with_jtj[1], 0.7 * (double)m, 1e-4);
+    }
+}

@@ -214,6 +214,7 @@ TEST(large_host_operands_are_right) {
                  {GEMV, 40000, 3, 0, 1},
                  {GEMV, 3, 40000, 0, 1},
                  {SYRK, 0, 100, 1500, 1},
+                 {SYRK, 0, 155, 20, 1},
                  {SYRK, 0, 7, 40000, 1},
                  {GRADIENT, 40000, 7, 0, 1},
                  {NORMAL_EQUATIONS, 40000, 7, 0, 1},
@@ -240,4 +241,37 @@ TEST(fp32_sums_keep_all_their_bits) {
         const int64_t m = routine <= VARIABLE ? side : 64;
         check_call(all_on_device(drawn_call(routine, F32_PAIR, m, side, 64, 3, &seed), PACKED));
     }
+}
+
+/* cuBLAS picks its kernel by the alignment that it sees, and a wrong guess faults. */
+TEST(an_aligned_first_item_may_have_an_odd_stride_or_leading_dimension) {
+    uint64_t seed = 11;
+    FOR_EACH_PAIR (types, STRIDED) {
+        for (int choice = 0; choice < (test_device_is_cuda() ? 24 : 6) && !is_spared(types); choice++) {
+            const bool has_table = choice % 2;
+            blas_call call =
+                all_on_device(drawn_call(has_table ? POINTERS : STRIDED, types, 64, 64, 64, 3, &seed), PACKED);
+            operand *odd = choice % 3 == 0 ? &call.a : choice % 3 == 1 ? &call.b : &call.c;
+            odd->ld = has_table ? 65 + choice / 12 * 3 : 64;
+            odd->stride = has_table ? 64 * 80 : 64 * 64 + 1 + choice / 12 * 3;
+            if (choice % 12 >= 6) {
+                call.layout = OPTGPU_COL_MAJOR;
+                call.transa = OPTGPU_TRANS;
+                call.transb = OPTGPU_NO_TRANS;
+            }
+            call.alpha = 1;
+            call.beta = 0;
+            check_call(call);
+        }
+    }
+}
+
+TEST(a_vector_of_one_element_may_have_any_increment) {
+    enum { LENGTH = 1000 };
+    float *ones = TEST_ARRAY(float, LENGTH), y = 0;
+    for (int i = 0; i < LENGTH; i++)
+        ones[i] = 1;
+    REQUIRE_OK(optgpu_sgemv(test_context(), OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS, 1, LENGTH, 1, ones, 1, ones, 1,
+                            0, &y, INT64_MIN));
+    CHECK_EQUAL(y, LENGTH);
 }

@@ -33,10 +33,36 @@ static bool suits_blas(const product *p) {
            (!p->is_symmetric || p->part != PART_WHOLE);
 }
 
+/* OpenBLAS's GEMV may keep one running sum in fp32, which is 2% off after 10^7 terms of one sign. Down a column
+ * it keeps several, and shares them among threads. */
+static int64_t longest_fp32_stretch(const product *p) { return p->transposes_b ? 1024 : 65536; }
+
+static bool multiply_long_row(const product *p, bool may_use_threads) {
+    double *totals = calloc((size_t)p->n, sizeof(double) + sizeof(float));
+    if (!totals)
+        return false;
+    const float *sums = (const void *)(totals + p->n);
+    for (int64_t k = 0; k < p->k; k += longest_fp32_stretch(p)) {
+        product part = optgpu_product_slice(p, AXIS_K, k, smaller(longest_fp32_stretch(p), p->k - k));
+        part.alpha = 1;
+        part.beta = 0;
+        part.operands[OPERAND_C] = vector_operand("sums", sums, 1, 0);
+        multiply_native_f32(&part, may_use_threads);
+        for (int64_t j = 0; j < p->n; j++)
+            totals[j] += (double)sums[j];
+    }
+    for (int64_t j = 0; j < p->n; j++)
+        optgpu_store_result(p, OPERAND_C, 0, j, totals[j]);
+    free(totals);
+    return true;
+}
+
 /* Returns false if memory ran out. */
 static bool multiply_item(const product *p, bool may_use_threads) {
     if (!suits_blas(p))
         return optgpu_multiply_widened(p, may_use_threads);
+    if (p->input != OPTGPU_F64 && p->operands[OPERAND_A].is_vector && p->k > longest_fp32_stretch(p))
+        return multiply_long_row(p, may_use_threads);
     (p->input == OPTGPU_F64 ? multiply_native_f64 : multiply_native_f32)(p, may_use_threads);
     return true;
 }

@@ -36,17 +36,13 @@ static void NAMED(multiply_native)(const product *p, bool may_use_threads) {
     const real alpha = (real)p->alpha, beta = (real)p->beta;
     if (p->is_symmetric)
         BLAS(syrk)
-        (CblasColMajor, p->part == PART_UPPER ? CblasUpper : CblasLower, TRANSPOSE(p->transposes_a), (int)p->n,
-         (int)p->k, alpha, BASE(OPERAND_A), LD(OPERAND_A), beta, BASE(OPERAND_C), LD(OPERAND_C));
-    else if (multiplications_per_item(p) <= MOST_FOR_PLAIN_LOOPS)
-        NAMED(plain_loops)(p, alpha, beta);
-    else if (p->operands[OPERAND_A].is_vector && may_use_threads)
-        NAMED(call_gemv)(p, alpha, beta);
-    else
-        BLAS(gemm)
-        (CblasColMajor, TRANSPOSE(p->transposes_a), TRANSPOSE(p->transposes_b), (int)p->m, (int)p->n, (int)p->k,
-         alpha, BASE(OPERAND_A), LD(OPERAND_A), BASE(OPERAND_B), LD(OPERAND_B), beta, BASE(OPERAND_C),
-         LD(OPERAND_C));
+    (CblasColMajor, p->part == PART_UPPER ? CblasUpper : CblasLower, TRANSPOSE(p->transposes_a), (int)p->n,
+     (int)p->k, alpha, BASE(OPERAND_A), LD(OPERAND_A), beta, BASE(OPERAND_C), LD(OPERAND_C));
+    else if (multiplications_per_item(p) <= MOST_FOR_PLAIN_LOOPS) NAMED(plain_loops)(p, alpha, beta);
+    else if (p->operands[OPERAND_A].is_vector && may_use_threads) NAMED(call_gemv)(p, alpha, beta);
+    else BLAS(gemm)(CblasColMajor, TRANSPOSE(p->transposes_a), TRANSPOSE(p->transposes_b), (int)p->m, (int)p->n,
+                    (int)p->k, alpha, BASE(OPERAND_A), LD(OPERAND_A), BASE(OPERAND_B), LD(OPERAND_B), beta,
+                    BASE(OPERAND_C), LD(OPERAND_C));
 }
 
 #undef real

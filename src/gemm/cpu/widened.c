@@ -36,7 +36,7 @@ static void widen_input(const product *p, int which, double *to, int64_t ld) {
 }
 
 /* Integers wrap around. */
-static void store_result(const product *p, int which, int64_t row, int64_t column, double total) {
+void optgpu_store_result(const product *p, int which, int64_t row, int64_t column, double total) {
     const operand *output = &p->operands[which];
     if (!output->base)
         return;
@@ -75,7 +75,7 @@ static void multiply_block(const product *p, double *sums) {
     }
     for (int64_t column = 0; column < p->n; column++)
         for (int64_t row = 0; row < p->m; row++)
-            store_result(p, OPERAND_C, row, column, sums[row + column * p->m]);
+            optgpu_store_result(p, OPERAND_C, row, column, sums[row + column * p->m]);
 }
 
 static bool multiply_blocks(const product *p) {
@@ -116,13 +116,13 @@ static void store_gram(const product *p, const double *sums) {
     for (int64_t column = 0; column < p->n; column++) {
         for (int64_t row = 0; row <= column; row++) {
             if (p->part != PART_LOWER || row == column)
-                store_result(p, OPERAND_C, row, column, sums[row + column * width]);
+                optgpu_store_result(p, OPERAND_C, row, column, sums[row + column * width]);
             if (p->part != PART_UPPER && row != column)
-                store_result(p, OPERAND_C, column, row, sums[row + column * width]);
+                optgpu_store_result(p, OPERAND_C, column, row, sums[row + column * width]);
         }
-        store_result(p, OPERAND_GRADIENT, column, 0, sums[column + p->n * width]);
+        optgpu_store_result(p, OPERAND_GRADIENT, column, 0, sums[column + p->n * width]);
     }
-    store_result(p, OPERAND_COST, 0, 0, sums[width * width - 1]);
+    optgpu_store_result(p, OPERAND_COST, 0, 0, sums[width * width - 1]);
 }
 
 /* Threads share the rows of a narrow J. For a wide one, OpenBLAS's threads share each block. */

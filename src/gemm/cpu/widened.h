@@ -8,4 +8,7 @@
 /* For one item. Returns false, with nothing written, if memory ran out. */
 bool optgpu_multiply_widened(const product *p, bool may_use_threads);
 
+/* Stores alpha total + beta times the old value, if the product has that output. */
+void optgpu_store_result(const product *p, int which, int64_t row, int64_t column, double total);
+
 #endif

@@ -5,7 +5,7 @@
 enum {
     SHORTEST_STRETCH = 512,
     GROUPS_PER_UNIT = 12,
-    PACK_BYTES = 16,
+
     SECTOR_BYTES = 32,
     FRAGMENT_COLUMNS = 8,
     WARPS = 4

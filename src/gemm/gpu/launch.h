@@ -7,6 +7,9 @@
 
 enum { USUAL_THREADS = 256 };
 
+/* The most that a thread loads at once. */
+enum { PACK_BYTES = 16 };
+
 typedef struct {
     builtin_kernel kernel;
     product_arguments args;

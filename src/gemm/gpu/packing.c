@@ -42,10 +42,8 @@ void optgpu_pack_matrices(const void *user, bool to_device, char *pinned, int64_
     const int64_t first = offset / host->column_bytes, end = offset + bytes;
     int64_t item = first / host->columns, column = first % host->columns;
     for (int64_t start = first * host->column_bytes; start < end; start += host->column_bytes) {
-        const int64_t diagonal = column * host->element_bytes;
-        const int64_t low = larger(offset - start, host->part == PART_LOWER ? diagonal : 0);
-        const int64_t high = smaller(end - start, host->part == PART_UPPER ? diagonal + host->element_bytes
-                                                                           : host->column_bytes);
+        const byte_range own = owned_bytes(host, column);
+        const int64_t low = larger(offset - start, own.begin), high = smaller(end - start, own.end);
         if (low < high) {
             char *theirs = host->base + item * host->item_step + column * host->column_step + low;
             char *ours = pinned + (start + low - offset);

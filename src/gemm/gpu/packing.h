@@ -19,6 +19,17 @@ static inline int64_t packed_bytes(const host_matrices *host) {
     return host->column_bytes * host->columns * host->items;
 }
 
+typedef struct {
+    int64_t begin, end;
+} byte_range;
+
+/* The part of a column that is the operand's, which for a triangle is not all. */
+static inline byte_range owned_bytes(const host_matrices *host, int64_t column) {
+    const int64_t diagonal = column * host->element_bytes;
+    return (byte_range){host->part == PART_LOWER ? diagonal : 0,
+                        host->part == PART_UPPER ? diagonal + host->element_bytes : host->column_bytes};
+}
+
 /* Points an operand to its packed form. */
 void optgpu_use_packed(product *p, int which, char *device);
 

@@ -71,12 +71,14 @@ static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, 
 static optgpu_status queue_symmetric(gpu_session *gpu, const product *p) {
     if (suits_one_read(gpu, p))
         return optgpu_queue_gram(gpu, p);
-    TRY(queue_residual_product(gpu, p, OPERAND_GRADIENT));
-    TRY(queue_residual_product(gpu, p, OPERAND_COST));
     product square = *p;
     square.operands[OPERAND_B] = square.operands[OPERAND_GRADIENT] = square.operands[OPERAND_COST] =
         (operand){0};
-    return p->n > 0 ? queue_matrix_product(gpu, &square) : OPTGPU_OK;
+    /* This needs the most scratch, so it goes first: if it fails, nothing has been added to. */
+    if (p->n > 0)
+        TRY(queue_matrix_product(gpu, &square));
+    TRY(queue_residual_product(gpu, p, OPERAND_GRADIENT));
+    return queue_residual_product(gpu, p, OPERAND_COST);
 }
 
 /* A column of C is also a row of C', whose elements are adjacent. */

@@ -2,7 +2,7 @@
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
 
-enum { LONGEST_SIDE = 128, PACK_BYTES = 16, MOST_LINES_EACH = 4, USUAL_GROUP = 128, RESIDENT_THREADS = 1024 };
+enum { LONGEST_SIDE = 128, MOST_LINES_EACH = 4, USUAL_GROUP = 128, RESIDENT_THREADS = 1024 };
 
 #define MOST_LOCAL_BYTES (24 * KIB)
 

@@ -22,10 +22,10 @@ static bool may_cut(const product *p, product_axis axis) {
     return keeps_form && axis_length(p, axis) > 1;
 }
 
-/* The axis whose halving saves the most memory, or AXIS_COUNT if none saves an eighth. */
-static product_axis best_cut(const product *p, int64_t bytes) {
+/* The axis whose halving saves the most memory, or AXIS_COUNT if none brings it below `least`. */
+static product_axis best_cut(const product *p, int64_t least) {
     product_axis best = AXIS_COUNT;
-    int64_t least = bytes - bytes / 8;
+
     for (product_axis axis = AXIS_ITEMS; axis < AXIS_COUNT; axis++) {
         const product half = optgpu_product_slice(p, axis, 0, divide_up(axis_length(p, axis), 2));
         if (may_cut(p, axis) && staged_bytes(&half) < least) {
@@ -69,7 +69,9 @@ optgpu_status optgpu_run_on_gpu(gpu_session *gpu, const product *p) {
     const int64_t bytes = staged_bytes(p);
     if (bytes == 0)
         return optgpu_queue_product(gpu, p);
-    const product_axis cut = best_cut(p, bytes);
+    /* A cut that saves little is made only if it must be. */
+    const product_axis cut =
+        best_cut(p, bytes > gpu->description.largest_allocation ? bytes : bytes - bytes / 8);
     if (cut != AXIS_COUNT &&
         bytes > smaller(gpu->description.largest_allocation, gpu->description.memory_bytes / SHARE_OF_MEMORY))
         return run_halves(gpu, p, cut);

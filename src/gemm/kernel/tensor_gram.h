@@ -63,7 +63,7 @@ INLINE void add_rows(const double *j, double r, double *sums) {
 
 typedef struct {
     const input_element *columns[FRAGMENTS], *r;
-    int64_t row_step;
+    int64_t row_step, r_step;
 } thread_source;
 
 INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
@@ -74,7 +74,7 @@ INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
         UNROLL
         for (int column = 0; column < FRAGMENTS; column++)
             load_pack(&j[load][column], from->columns[column] + row * from->row_step);
-        load_pack(&r[load], from->r + row);
+        load_pack(&r[load], from->r + row * from->r_step);
     }
 
     UNROLL
@@ -97,8 +97,8 @@ INLINE void add_last_rows(const thread_source *from, int64_t first, int64_t end,
         const int64_t row = least(first + load * LAST_ROWS, end - 1);
         UNROLL
         for (int column = 0; column <= FRAGMENTS; column++) {
-            const double value =
-                load_input(column < FRAGMENTS ? from->columns[column] + row * from->row_step : from->r + row);
+            const double value = load_input(column < FRAGMENTS ? from->columns[column] + row * from->row_step
+                                                               : from->r + row * from->r_step);
             wide[load][column] = first + load * LAST_ROWS < end ? value : 0;
         }
     }
@@ -107,7 +107,8 @@ INLINE void add_last_rows(const thread_source *from, int64_t first, int64_t end,
         add_rows(wide[load], wide[load][FRAGMENTS], sums);
 }
 
-/* Columns past the edge repeat the last one, and J stands in for absent residuals. Those sums are dropped. */
+/* Columns past the edge repeat the last one, and the first stands in for absent residuals. Those sums are
+ * dropped. */
 INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t begin, int64_t end, double *sums) {
     thread_source from;
     UNROLL
@@ -117,6 +118,7 @@ INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t beg
             least(i * FRAGMENT_LINES + fragment_line() % FOLD_LINES, args->n - 1) * args->b.column_step;
     from.r = extra_line(args) ? input_of(args->residuals, item) : input_of(args->b, item);
     from.row_step = ROW_MAJOR ? args->b.row_step : 1;
+    from.r_step = extra_line(args) ? 1 : from.row_step;
     const int warp = thread_in_group() / SUBGROUP_SIZE;
     const int own_row = fragment_line() / FOLD_LINES * FRAGMENT_DEPTH + fragment_k();
     const int64_t whole_steps_end = end - (end - begin) % STEP_ROWS;
