@@ -1,4 +1,5 @@
 /* What is particular to the gradient and the normal equations. */
+#include "core/half.h"
 #include "support/blas_call.h"
 
 TEST(the_gradient_is_divided_by_the_loss_scale) {
@@ -135,6 +136,24 @@ TEST(the_results_of_an_item_may_share_one_record_in_device_memory) {
             CHECK_EQUAL(got[at], wanted[at]);
         optgpu_context_destroy(ctx);
         release_arrays();
+    }
+}
+
+TEST(a_million_16_bit_terms_of_one_sign_keep_four_digits) {
+    if (test_device_compiles_slowly())
+        SKIP("the device compiles slowly");
+    const int64_t m = 1000000, n = 9;
+    uint16_t *j = TEST_ARRAY(uint16_t, m * n);
+    for (optgpu_type type = OPTGPU_F16; type <= OPTGPU_BF16; type++) {
+        const double value = 0.69921875;
+        float jtj[9 * 9], gradient[9], cost = 0;
+        for (int64_t i = 0; i < m * n; i++)
+            j[i] = type == OPTGPU_F16 ? narrow_f16((float)value) : narrow_bf16((float)value);
+        REQUIRE_OK(optgpu_normal_equations(test_context(), type, OPTGPU_COL_MAJOR, m, n, j, m, j, 0, jtj, n,
+                                           gradient, &cost));
+        const float results[] = {jtj[0], jtj[n - 1], gradient[n - 1], cost};
+        for (int i = 0; i < COUNT_OF(results); i++)
+            CHECK_CLOSE((double)results[i], value * value * (double)m, 1e-4);
     }
 }
 

@@ -59,7 +59,7 @@ static void queue_each_kind(gpu_session *gpu, optgpu_type wide, optgpu_type narr
     queue(gpu, packed_product(narrow, 20, 20, 5000, 1));
     queue(gpu, packed_product(narrow, 5, 3, 7, 5000));
     queue(gpu, packed_product(narrow, 1, 70, 400, 1));
-    queue_gram(gpu, wide, 400, 3);
+    queue_gram(gpu, narrow == OPTGPU_BF16 ? narrow : wide, 400, 3);
     REQUIRE_OK(optgpu_queue_tile_list(gpu, &listed, gpu, 1));
 }
 
@@ -89,6 +89,7 @@ TEST(matrix_kernels_compile_with_nvrtc) {
                                                 .largest_group = 1024,
                                                 .subgroup_size = 32,
                                                 .has_fast_fp64_tensor_cores = architecture >= 80};
+        gpu->description.matrix_tiles[OPTGPU_BF16].k = architecture >= 80 ? 16 : 0;
         queue_each_kind(gpu, targets[i].wide, targets[i].narrow);
         CHECK_EQUAL(compilations, 6);
         optgpu_session_close(gpu);

@@ -42,9 +42,10 @@ static void check_tester(char precision) {
     const char prefix = (char)toupper(precision);
     write_input(test_format("%s/input", scratch_folder()), prefix);
     FILE *output =
-        popen(test_format("tester=$(realpath '%s') && cd '%s' && rm -f summary && OPTGPU_DEVICE=%s "
-                          "LD_PRELOAD='%s/tests/netlib/shim.so' \"$tester\" <input 2>&1 && cat summary",
-                          tester, scratch_folder(), device, build_folder()),
+        popen(test_format(
+                  "tester=$(realpath '%s') && cd '%s' && rm -f summary && OPTGPU_DEVICE=%s "
+                  "LD_PRELOAD='%s/tests/netlib/shim.so'\" $LD_PRELOAD\" \"$tester\" <input 2>&1 && cat summary",
+                  tester, scratch_folder(), device, build_folder()),
               "r");
     REQUIRE(output);
     char *report = test_memory(LONGEST_REPORT + 1);

@@ -22,15 +22,18 @@ static register_budget budget_for(int64_t fragments) {
     return (register_budget){8, 288};
 }
 
+static bool is_16_bit(const product *p) { return type_bytes(p->input) == 2; }
+
 static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, const product *p) {
     const matrix_view j = optgpu_right_factor(p), r = optgpu_operand_view(&p->operands[OPERAND_B], false);
     const bool is_column_major = p->transposes_a;
     const int64_t fragments = divide_up(p->n, FRAGMENT_COLUMNS), warps = p->k < SHORTEST_STRETCH ? 1 : WARPS;
     /* Widening a pack takes registers, which the sums of a wide J need. */
-    const bool loads_packs = is_column_major && fragments <= (type_bytes(p->input) == 2 ? 7 : 4) &&
+    const bool loads_packs = is_column_major && (fragments <= 4 || is_16_bit(p)) &&
                              starts_are_aligned(p, j, p->n > 1 ? j.column_step : 0, PACK_BYTES) &&
                              starts_are_aligned(p, r, 0, PACK_BYTES);
     const int64_t load_bytes = loads_packs ? PACK_BYTES : larger(type_bytes(p->input), 4);
+    const int64_t rows_per_load = loads_packs ? PACK_BYTES / type_bytes(p->input) : 1;
     const register_budget budget = budget_for(fragments);
     const int64_t loads = power_of_two_for(INT32_MAX, budget.bytes / ((fragments + 1) * load_bytes));
     optgpu_start_launch(launch, "gemm/kernel/tensor_gram.h", p, (int)(warps * gpu->description.subgroup_size));
@@ -38,9 +41,9 @@ static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, con
     optgpu_builtin_define(&launch->kernel, "FOLDS",
                           FRAGMENT_COLUMNS / power_of_two_for(p->n, FRAGMENT_COLUMNS));
     optgpu_builtin_define(&launch->kernel, "ROW_MAJOR", !is_column_major);
-    optgpu_builtin_define(&launch->kernel, "ROWS_PER_LOAD",
-                          loads_packs ? PACK_BYTES / type_bytes(p->input) : 1);
+    optgpu_builtin_define(&launch->kernel, "ROWS_PER_LOAD", rows_per_load);
     optgpu_builtin_define(&launch->kernel, "LOADS", loads);
+    optgpu_builtin_define(&launch->kernel, "IS_16_BIT", is_16_bit(p));
     optgpu_builtin_define(&launch->kernel, "RUN",
                           is_column_major && !loads_packs && fragments > 1
                               ? smaller(loads, SECTOR_BYTES / type_bytes(p->input))
@@ -50,7 +53,9 @@ static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, con
 
 optgpu_status optgpu_queue_gram(gpu_session *gpu, const product *p) {
     matrix_launch launch;
-    if (gpu->description.has_fast_fp64_tensor_cores) {
+    const device_description *device = &gpu->description;
+    const bool has_16_bit_tensor_cores = !device->has_xmx && device->matrix_tiles[OPTGPU_BF16].k > 0;
+    if (is_16_bit(p) ? has_16_bit_tensor_cores : device->has_fast_fp64_tensor_cores) {
         start_tensor_gram(&launch, gpu, p);
     } else {
         optgpu_start_launch(&launch, "gemm/kernel/gram.h", p, USUAL_THREADS);

@@ -35,12 +35,6 @@ static bool suits_tensor_tiles(const gpu_session *gpu, const product *p) {
                                   : p->input == OPTGPU_F32 && longest <= LISTED_SIDE;
 }
 
-/* The widest 16-bit Jacobians take the fp64 tensor cores longer than cuBLAS needs for two reads. */
-static bool suits_one_read(const gpu_session *gpu, const product *p) {
-    return p->n > 0 && p->n <= WIDEST_GRAM &&
-           !(p->n > 56 && type_bytes(p->input) == 2 && optgpu_cublas_is_available(gpu));
-}
-
 static optgpu_status queue_matrix_product(gpu_session *gpu, const product *p) {
     bool done = false;
     TRY(optgpu_queue_on_vendor_blas(gpu, p, &done));
@@ -69,7 +63,7 @@ static optgpu_status queue_residual_product(gpu_session *gpu, const product *p, 
 }
 
 static optgpu_status queue_symmetric(gpu_session *gpu, const product *p) {
-    if (suits_one_read(gpu, p))
+    if (p->n > 0 && p->n <= WIDEST_GRAM)
         return optgpu_queue_gram(gpu, p);
     product square = *p;
     square.operands[OPERAND_B] = square.operands[OPERAND_GRADIENT] = square.operands[OPERAND_COST] =

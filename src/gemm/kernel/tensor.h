@@ -1,5 +1,5 @@
-/* CUDA's fp64 tensor cores. A warp multiplies fragments of 8 lines by 4 values of k, one element to a thread,
- * and each thread holds two neighbouring columns of one row of the 8 x 8 sums. */
+/* CUDA's tensor cores. In fp64 a warp multiplies fragments of 8 lines by 4 values of k, one element to a
+ * thread, and each thread holds two neighbouring columns of one row of the 8 x 8 sums. */
 #ifndef OPTGPU_GEMM_KERNEL_TENSOR_H
 #define OPTGPU_GEMM_KERNEL_TENSOR_H
 
@@ -28,5 +28,15 @@ INLINE void multiply_fragments(double *upper, double *lower, double a_upper, dou
     multiply_fragment(lower, a_lower, b);
 #endif
 }
+
+#define QUOTED_TOKEN(token) #token
+#define QUOTED(macro) QUOTED_TOKEN(macro)
+
+/* The same for a 16-bit INPUT, with two values of k in each word. */
+#define multiply_16_bit_fragments(upper, lower, a_upper, a_lower, b) \
+    asm("mma.sync.aligned.m16n8k8.row.col.f32." QUOTED(INPUT) "." QUOTED( \
+            INPUT) ".f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};" \
+        : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1]) \
+        : "r"(a_upper), "r"(a_lower), "r"(b))
 
 #endif

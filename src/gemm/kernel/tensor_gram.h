@@ -1,29 +1,20 @@
-/* What gram.h does, on fp64 tensor cores and for any input type. A fragment of J serves as both factors, and
+/* What gram.h does, on tensor cores. A fragment of J serves as both factors, and
  * the order of the rows does not matter, so it goes from memory straight to the multiplication. The host also
  * defines:
  *
  *   FRAGMENTS       across J
  *   FOLDS           if J is narrower than a fragment, how many sets of rows lie side by side in one
- *   ROW_MAJOR
+ *   ROW_MAJOR, IS_16_BIT
  *   ROWS_PER_LOAD   more than 1 if J is column-major and everything is aligned for it
  *   LOADS           that a thread has in flight for each of its columns
  *   RUN             of these that are neighbours in memory
  */
 #include "gemm/kernel/entries.h"
-#include "gemm/kernel/tensor.h"
+#include "gemm/kernel/tensor_sums.h"
 
-#define WARPS (THREADS / SUBGROUP_SIZE)
 #define WIDTH (FRAGMENTS * FRAGMENT_LINES)
 #define LOAD_ROWS (FRAGMENT_DEPTH * ROWS_PER_LOAD)
-#define FOLD_LINES (FRAGMENT_LINES / FOLDS)
 #define STEP_ROWS (FOLDS * LOADS * LOAD_ROWS)
-#define SUMS_PER_THREAD (FRAGMENTS * (FRAGMENTS + 2) + 1)
-
-typedef union {
-    input_element rows[ROWS_PER_LOAD];
-    unsigned short half_word;
-    unsigned words[4];
-} row_pack;
 
 /* A warp's load covers only part of a cache line of each column, so it asks for the rest as well. */
 #define LOAD_WITH_LINE "ld.global.nc.L2::128B"
@@ -42,74 +33,49 @@ INLINE void load_pack(row_pack *pack, const input_element *from) {
         asm(LOAD_WITH_LINE ".b16 %0, [%1];" : "=h"(pack->half_word) : "l"(from));
 }
 
-/* The fragments of the upper triangle, down its columns, then the gradient and the cost. */
-INLINE int square_at(int row, int column) { return 2 * (column * (column + 1) / 2 + row); }
-#define GRADIENT_AT (FRAGMENTS * (FRAGMENTS + 1))
-#define COST_AT (GRADIENT_AT + FRAGMENTS)
-
-INLINE void add_rows(const double *j, double r, double *sums) {
-    UNROLL
-    for (int column = 0; column < FRAGMENTS; column++) {
-        UNROLL
-        for (int row = 0; row < column; row += 2)
-            multiply_fragments(sums + square_at(row, column), sums + square_at(row + 1, column), j[row],
-                               j[row + 1], j[column]);
-        if (column % 2 == 0)
-            multiply_fragment(sums + square_at(column, column), j[column], j[column]);
-        sums[GRADIENT_AT + column] += j[column] * r;
-    }
-    sums[COST_AT] += r * r;
-}
-
 typedef struct {
     const input_element *columns[FRAGMENTS], *r;
     int64_t row_step, r_step;
 } thread_source;
 
-INLINE void add_step(const thread_source *from, int64_t first, double *sums) {
-    row_pack j[LOADS][FRAGMENTS], r[LOADS];
+/* r follows the columns. */
+INLINE const input_element *address_in(const thread_source *from, int64_t row, int column) {
+    return column < FRAGMENTS ? from->columns[column] + row * from->row_step : from->r + row * from->r_step;
+}
+
+INLINE void add_step(const thread_source *from, int64_t first, running_sum *sums) {
+    row_pack packs[LOADS][FRAGMENTS + 1];
     UNROLL
     for (int load = 0; load < LOADS; load++) {
         const int64_t row = first + load / RUN * (RUN * FOLDS * LOAD_ROWS) + load % RUN * ROWS_PER_LOAD;
         UNROLL
-        for (int column = 0; column < FRAGMENTS; column++)
-            load_pack(&j[load][column], from->columns[column] + row * from->row_step);
-        load_pack(&r[load], from->r + row * from->r_step);
+        for (int column = 0; column <= FRAGMENTS; column++)
+            load_pack(&packs[load][column], address_in(from, row, column));
     }
-
-    UNROLL
-    for (int i = 0; i < LOADS * ROWS_PER_LOAD; i++) {
-        double wide[FRAGMENTS];
-        UNROLL
-        for (int column = 0; column < FRAGMENTS; column++)
-            wide[column] = WIDEN(INPUT)(j[i / ROWS_PER_LOAD][column].rows[i % ROWS_PER_LOAD]);
-        add_rows(wide, WIDEN(INPUT)(r[i / ROWS_PER_LOAD].rows[i % ROWS_PER_LOAD]), sums);
-    }
+    add_rows(packs, LOADS * ROWS_PER_LOAD, ROWS_PER_LOAD, sums);
 }
 
 /* A narrow J may have many rows left after its last step, so several are in flight here too. */
-enum { LAST_LOADS = FRAGMENTS <= 2 ? 4 : 1, LAST_ROWS = FOLDS * FRAGMENT_DEPTH };
+enum { LAST_LOADS = FRAGMENTS <= 2 ? 4 : 1 + IS_16_BIT, LAST_ROWS = FOLDS * FRAGMENT_DEPTH };
 
-INLINE void add_last_rows(const thread_source *from, int64_t first, int64_t end, double *sums) {
-    double wide[LAST_LOADS][FRAGMENTS + 1];
+INLINE void add_last_rows(const thread_source *from, int64_t first, int64_t end, running_sum *sums) {
+    row_pack packs[LAST_LOADS][FRAGMENTS + 1];
     UNROLL
     for (int load = 0; load < LAST_LOADS; load++) {
-        const int64_t row = least(first + load * LAST_ROWS, end - 1);
+        const int64_t row = first + load * LAST_ROWS;
         UNROLL
         for (int column = 0; column <= FRAGMENTS; column++) {
-            const double value = load_input(column < FRAGMENTS ? from->columns[column] + row * from->row_step
-                                                               : from->r + row * from->r_step);
-            wide[load][column] = first + load * LAST_ROWS < end ? value : 0;
+            const input_element value = READ_ONLY_AT(address_in(from, least(row, end - 1), column));
+            packs[load][column].rows[0] = row < end ? value : 0;
         }
     }
-    UNROLL
-    for (int load = 0; load < LAST_LOADS; load++)
-        add_rows(wide[load], wide[load][FRAGMENTS], sums);
+    add_rows(packs, LAST_LOADS, 1, sums);
 }
 
 /* Columns past the edge repeat the last one, and the first stands in for absent residuals. Those sums are
  * dropped. */
-INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t begin, int64_t end, double *sums) {
+INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t begin, int64_t end,
+                        running_sum *sums) {
     thread_source from;
     UNROLL
     for (int i = 0; i < FRAGMENTS; i++)
@@ -131,38 +97,11 @@ INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t beg
         add_last_rows(&from, row + own_row, end, sums);
 }
 
-/* The warps take turns, so the order of the additions is fixed. */
-INLINE void gather_warps(const double *sums, double (*gathered)[SUBGROUP_SIZE]) {
-    const int lane = thread_in_group() % SUBGROUP_SIZE;
-    KEEP_ROLLED
-    for (int warp = 0; warp < WARPS; warp++) {
-        if (warp == thread_in_group() / SUBGROUP_SIZE) {
-            UNROLL
-            for (int i = 0; i < SUMS_PER_THREAD; i++)
-                gathered[i][lane] = warp == 0 ? sums[i] : gathered[i][lane] + sums[i];
-        }
-        group_barrier();
-    }
-}
-
-INLINE double gathered_entry(const double (*gathered)[SUBGROUP_SIZE], int row, int column, int n) {
-    double total = 0;
-    for (int line = 0; line < FRAGMENT_LINES; line += FOLD_LINES) {
-        const int lane = (line + (row < n ? row % FRAGMENT_LINES : 0)) * FRAGMENT_DEPTH;
-        const double *own = gathered[row < n ? GRADIENT_AT + row / FRAGMENT_LINES : COST_AT] + lane;
-        total += column < n
-                     ? gathered[square_at(row / FRAGMENT_LINES, column / FRAGMENT_LINES) + (line + column) % 2]
-                               [lane + (line + column) % FRAGMENT_LINES / 2]
-                     : (own[0] + own[1]) + (own[2] + own[3]);
-    }
-    return total;
-}
-
 KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void multiply(product_arguments args) {
-    LOCAL_ARRAY double gathered[SUMS_PER_THREAD][SUBGROUP_SIZE];
+    LOCAL_ARRAY running_sum gathered[SUMS_PER_THREAD][SUBGROUP_SIZE];
     const unsigned item = (unsigned)group_index() / (unsigned)args.splits;
     const int64_t begin = (group_index() - item * args.splits) * args.k_per_split;
-    double sums[SUMS_PER_THREAD] = {0};
+    running_sum sums[SUMS_PER_THREAD] = {0};
     add_stretch(&args, item, begin, least(begin + args.k_per_split, args.k), sums);
     gather_warps(sums, gathered);
     const int n = (int)args.n;
