@@ -1,6 +1,5 @@
-/* What gram.h does, on tensor cores. A fragment of J serves as both factors, and
- * the order of the rows does not matter, so it goes from memory straight to the multiplication. The host also
- * defines:
+/* What gram.h does, on tensor cores. A fragment of J serves as both factors, and the order of the rows does
+ * not matter, so it goes from memory straight to the multiplication. The host also defines:
  *
  *   FRAGMENTS       across J
  *   FOLDS           if J is narrower than a fragment, how many sets of rows lie side by side in one
