@@ -117,7 +117,6 @@ static optgpu_status run_readable_list(item_list *list) {
     if (!survey.has_device_matrix && !survey.has_host_matrix)
         return OPTGPU_OK;
     TRY(optgpu_choose_multiplier(list->ctx, list->common.input, survey.has_device_matrix, survey.gain, &gpu));
-
     if (!gpu)
         return run_list_on_cpu(list);
     bool done = false;

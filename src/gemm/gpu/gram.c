@@ -7,6 +7,7 @@ enum {
     GROUPS_PER_UNIT = 12,
 
     SECTOR_BYTES = 32,
+    SHIFTED_PACK_BYTES = 24,
     FRAGMENT_COLUMNS = 8,
     WARPS = 4
 };
@@ -28,11 +29,14 @@ static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, con
     const matrix_view j = optgpu_right_factor(p), r = optgpu_operand_view(&p->operands[OPERAND_B], false);
     const bool is_column_major = p->transposes_a;
     const int64_t fragments = divide_up(p->n, FRAGMENT_COLUMNS), warps = p->k < SHORTEST_STRETCH ? 1 : WARPS;
+    const bool is_aligned = starts_are_aligned(p, j, p->n > 1 ? j.column_step : 0, PACK_BYTES) &&
+                            starts_are_aligned(p, r, 0, PACK_BYTES);
     /* Widening a pack takes registers, which the sums of a wide J need. */
-    const bool loads_packs = is_column_major && (fragments <= 4 || is_16_bit(p)) &&
-                             starts_are_aligned(p, j, p->n > 1 ? j.column_step : 0, PACK_BYTES) &&
-                             starts_are_aligned(p, r, 0, PACK_BYTES);
-    const int64_t load_bytes = loads_packs ? PACK_BYTES : larger(type_bytes(p->input), 4);
+    const bool loads_packs = is_column_major && (is_16_bit(p) || (is_aligned && fragments <= 4));
+    const bool shifts_packs = loads_packs && !is_aligned;
+    const int64_t load_bytes = shifts_packs && fragments > 5 ? SHIFTED_PACK_BYTES
+                               : loads_packs                 ? PACK_BYTES
+                                                             : larger(type_bytes(p->input), 4);
     const int64_t rows_per_load = loads_packs ? PACK_BYTES / type_bytes(p->input) : 1;
     const register_budget budget = budget_for(fragments);
     const int64_t loads = power_of_two_for(INT32_MAX, budget.bytes / ((fragments + 1) * load_bytes));
@@ -42,6 +46,7 @@ static void start_tensor_gram(matrix_launch *launch, const gpu_session *gpu, con
                           FRAGMENT_COLUMNS / power_of_two_for(p->n, FRAGMENT_COLUMNS));
     optgpu_builtin_define(&launch->kernel, "ROW_MAJOR", !is_column_major);
     optgpu_builtin_define(&launch->kernel, "ROWS_PER_LOAD", rows_per_load);
+    optgpu_builtin_define(&launch->kernel, "SHIFTS_PACKS", shifts_packs);
     optgpu_builtin_define(&launch->kernel, "LOADS", loads);
     optgpu_builtin_define(&launch->kernel, "IS_16_BIT", is_16_bit(p));
     optgpu_builtin_define(&launch->kernel, "RUN",

@@ -4,7 +4,8 @@
  *   FRAGMENTS       across J
  *   FOLDS           if J is narrower than a fragment, how many sets of rows lie side by side in one
  *   ROW_MAJOR, IS_16_BIT
- *   ROWS_PER_LOAD   more than 1 if J is column-major and everything is aligned for it
+ *   ROWS_PER_LOAD   more than 1 if J is column-major, and aligned or of 16 bits
+ *   SHIFTS_PACKS    whether it is then not aligned
  *   LOADS           that a thread has in flight for each of its columns
  *   RUN             of these that are neighbours in memory
  */
@@ -18,9 +19,28 @@
 /* A warp's load covers only part of a cache line of each column, so it asks for the rest as well. */
 #define LOAD_WITH_LINE "ld.global.nc.L2::128B"
 
+/* Cuts eight 16-bit rows from the aligned 24 bytes around them, which reach this many rows further each way. */
+enum { SPARE_ROWS = SHIFTS_PACKS ? 4 : 0 };
+
+INLINE void load_shifted_pack(row_pack *pack, const input_element *from) {
+    const unsigned offset = (unsigned)(int64_t)from % 8;
+    unsigned around[6];
+    UNROLL
+    for (int i = 0; i < 6; i += 2)
+        asm(LOAD_WITH_LINE ".v2.b32 {%0, %1}, [%2];"
+            : "=r"(around[i]), "=r"(around[i + 1])
+            : "l"((const char *)from - offset + 4 * i));
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        pack->words[i] = __funnelshift_r(offset < 4 ? around[i] : around[i + 1],
+                                         offset < 4 ? around[i + 1] : around[i + 2], 8 * offset);
+}
+
 INLINE void load_pack(row_pack *pack, const input_element *from) {
     unsigned *words = pack->words;
-    if (sizeof pack->rows == 16)
+    if (SHIFTS_PACKS)
+        load_shifted_pack(pack, from);
+    else if (sizeof pack->rows == 16)
         asm(LOAD_WITH_LINE ".v4.b32 {%0, %1, %2, %3}, [%4];"
             : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
             : "l"(from));
@@ -86,7 +106,10 @@ INLINE void add_stretch(const product_arguments *args, int64_t item, int64_t beg
     from.r_step = extra_line(args) ? 1 : from.row_step;
     const int warp = thread_in_group() / SUBGROUP_SIZE;
     const int own_row = fragment_line() / FOLD_LINES * FRAGMENT_DEPTH + fragment_k();
-    const int64_t whole_steps_end = end - (end - begin) % STEP_ROWS;
+    if (SPARE_ROWS > 0 && warp == 0)
+        add_last_rows(&from, begin + own_row, least(begin + SPARE_ROWS, end), sums);
+    begin += SPARE_ROWS;
+    const int64_t whole_steps_end = begin + max(end - SPARE_ROWS - begin, (int64_t)0) / STEP_ROWS * STEP_ROWS;
     KEEP_ROLLED
     for (int64_t row = begin + warp * STEP_ROWS; row < whole_steps_end; row += WARPS * STEP_ROWS)
         add_step(&from, row + own_row * ROWS_PER_LOAD * RUN, sums);
