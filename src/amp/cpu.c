@@ -42,7 +42,6 @@ static optgpu_status sweep_through(optgpu_context *ctx, const amp_sweep *sweep, 
 }
 
 optgpu_status optgpu_amp_sweep_on_cpu(optgpu_context *ctx, const amp_sweep *sweep, amp_findings *found) {
-    TRY(optgpu_synchronize(ctx));
     if (!sweep->x.on_device && !sweep->y.on_device) {
         sweep_host_arrays(sweep, found);
         return OPTGPU_OK;

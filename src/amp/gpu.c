@@ -59,8 +59,6 @@ static int64_t findings_bytes(const gpu_sweep *work, int64_t n) {
     return groups_for(work, n) * each;
 }
 
-static int64_t address_of(const void *memory) { return (int64_t)(intptr_t)memory; }
-
 static void set_factors(const amp_sweep *sweep, amp_arguments *arguments) {
     double parts[2];
     split_factor(sweep, parts);
@@ -77,7 +75,7 @@ static optgpu_status launch(const gpu_sweep *work, void *stream, int64_t n, int6
     const amp_sweep *sweep = work->sweep;
     amp_arguments arguments = {.x = x,
                                .y = y,
-                               .findings = sweep->goal == FIND_NOTHING ? 0 : address_of(findings),
+                               .findings = sweep->goal == FIND_NOTHING ? 0 : integer_address(findings),
                                .groups = groups_for(work, n),
                                .element_bytes = type_bytes(sweep->x.type),
                                .exponents = (int64_t)exponent_fields(sweep->x.type)};
@@ -88,7 +86,7 @@ static optgpu_status launch(const gpu_sweep *work, void *stream, int64_t n, int6
     arguments.edges = n - arguments.tiled;
     set_factors(sweep, &arguments);
     const builtin_kernel kernel = optgpu_amp_kernel(sweep);
-    return optgpu_builtin_launch_on(
+    return optgpu_builtin_launch(
         work->gpu, stream, &kernel,
         (kernel_launch){NULL, arguments.groups, AMP_THREADS, &arguments, sizeof arguments});
 }
@@ -124,8 +122,8 @@ static void add_findings(const gpu_sweep *work, int64_t n, const void *findings)
 
 static optgpu_status launch_whole(const gpu_sweep *work, void *findings) {
     const amp_sweep *sweep = work->sweep;
-    return launch(work, work->gpu->stream, sweep->n, address_of(sweep->x.base), address_of(sweep->y.base),
-                  findings);
+    return launch(work, work->gpu->stream, sweep->n, integer_address(sweep->x.base),
+                  integer_address(sweep->y.base), findings);
 }
 
 static optgpu_status launch_and_collect(const gpu_sweep *work, void *findings, int64_t bytes) {

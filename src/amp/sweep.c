@@ -10,9 +10,7 @@ optgpu_status optgpu_amp_sweep(optgpu_context *ctx, const amp_sweep *sweep, amp_
         return OPTGPU_OK;
     /* The check reads only bits, so it needs no fp64. */
     const optgpu_type arithmetic = sweep->goal == FIND_OVERFLOW ? OPTGPU_F32 : real_type(sweep);
-    gpu_session *gpu = optgpu_context_choose(ctx, sweep->x.on_device || sweep->y.on_device, arithmetic);
-    if (!gpu)
-        return optgpu_amp_sweep_on_cpu(ctx, sweep, found);
-    TRY(optgpu_session_check_type(gpu, arithmetic));
-    return optgpu_amp_sweep_on_gpu(gpu, sweep, found);
+    gpu_session *gpu = NULL;
+    TRY(optgpu_context_begin_work(ctx, sweep->x.on_device || sweep->y.on_device, arithmetic, &gpu));
+    return gpu ? optgpu_amp_sweep_on_gpu(gpu, sweep, found) : optgpu_amp_sweep_on_cpu(ctx, sweep, found);
 }

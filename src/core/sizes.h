@@ -25,6 +25,9 @@ static inline int64_t last_at_most(const int64_t *values, int64_t count, int64_t
     return low;
 }
 
+/* Kernels get addresses as integers. */
+static inline int64_t integer_address(const void *memory) { return (int64_t)(intptr_t)memory; }
+
 static inline int64_t type_bytes(optgpu_type type) {
     return type == OPTGPU_F64 ? 8 : type == OPTGPU_F16 || type == OPTGPU_BF16 ? 2 : type == OPTGPU_I8 ? 1 : 4;
 }

@@ -116,7 +116,8 @@ static optgpu_status run_readable_list(item_list *list) {
     TRY(survey_items(list, &survey));
     if (!survey.has_device_matrix && !survey.has_host_matrix)
         return OPTGPU_OK;
-    TRY(optgpu_choose_multiplier(list->ctx, list->common.input, survey.has_device_matrix, survey.gain, &gpu));
+    TRY(optgpu_context_begin_work(list->ctx, survey.has_device_matrix || survey.gain >= LEAST_GAIN_FOR_GPU,
+                                  list->common.input, &gpu));
     if (!gpu)
         return run_list_on_cpu(list);
     bool done = false;
@@ -134,7 +135,7 @@ static optgpu_status try_unread_tables(const item_list *list, bool *done) {
     if (results && !on_device && optgpu_context_locate(list->ctx, "c", results[0], &on_device) != OPTGPU_OK)
         return OPTGPU_OK;
     if (on_device)
-        TRY(optgpu_choose_multiplier(list->ctx, list->common.input, true, 0, &gpu));
+        TRY(optgpu_context_begin_work(list->ctx, true, list->common.input, &gpu));
     return gpu ? optgpu_try_tables(gpu, list, false, done) : OPTGPU_OK;
 }
 

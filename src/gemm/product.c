@@ -18,7 +18,7 @@ matrix_shape optgpu_operand_shape(const product *p, int which) {
 }
 
 matrix_view optgpu_operand_view(const operand *viewed, bool transposed) {
-    return (matrix_view){.address = (int64_t)(intptr_t)viewed->base,
+    return (matrix_view){.address = integer_address(viewed->base),
                          .is_table = viewed->is_table && viewed->base,
                          .row_step = transposed ? viewed->ld : 1,
                          .column_step = transposed ? 1 : viewed->ld,

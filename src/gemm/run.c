@@ -5,12 +5,6 @@
 #include "gemm/gpu/stage.h"
 #include "gpu/context.h"
 
-optgpu_status optgpu_choose_multiplier(optgpu_context *ctx, optgpu_type input, bool has_device_array,
-                                       double gain, gpu_session **gpu) {
-    *gpu = optgpu_context_choose(ctx, has_device_array || gain >= LEAST_GAIN_FOR_GPU, input);
-    return *gpu ? optgpu_session_check_type(*gpu, input) : optgpu_synchronize(ctx);
-}
-
 optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {
     TRY(optgpu_check_product(p));
     if (is_empty(p))
@@ -24,6 +18,7 @@ optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {
         TRY(optgpu_context_locate(ctx, found->name, found->base, &found->on_device));
     }
     gpu_session *gpu = NULL;
-    TRY(optgpu_choose_multiplier(ctx, p->input, has_device_operand(p), gain_from_gpu(p), &gpu));
+    TRY(optgpu_context_begin_work(ctx, has_device_operand(p) || gain_from_gpu(p) >= LEAST_GAIN_FOR_GPU,
+                                  p->input, &gpu));
     return gpu ? optgpu_run_on_gpu(gpu, p) : optgpu_run_on_cpu(ctx, p);
 }

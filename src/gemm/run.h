@@ -20,11 +20,6 @@ static inline double gain_from_gpu(const product *p) {
     return repays_moving ? multiplications_per_item(p) * (double)p->count : 0;
 }
 
-/* The GPU, or NULL for the CPU, in which case earlier work on the stream has finished. `gain` is the sum of
- * gain_from_gpu over the work. */
-optgpu_status optgpu_choose_multiplier(optgpu_context *ctx, optgpu_type input, bool has_device_array,
-                                       double gain, gpu_session **gpu);
-
 /* Computes a checked and located product on the CPU, on copies of its device arrays. */
 optgpu_status optgpu_run_on_cpu(optgpu_context *ctx, const product *p);
 

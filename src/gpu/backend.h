@@ -25,7 +25,6 @@ typedef struct {
     int64_t subgroup_size; /* 1 if threads can only exchange values through local memory */
     bool has_fp16;
     bool has_fp64;
-    bool has_matrix_units;
     bool has_fast_fp64_tensor_cores; /* CUDA's, at no less than half the rate of fp32 */
     bool has_xmx;
     matrix_tile matrix_tiles[TYPE_COUNT];

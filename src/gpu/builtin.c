@@ -23,12 +23,8 @@ void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu
     define_text(kernel, name, tags[type]);
 }
 
-optgpu_status optgpu_builtin_launch(gpu_session *session, const builtin_kernel *kernel, kernel_launch launch) {
-    return optgpu_builtin_launch_on(session, session->stream, kernel, launch);
-}
-
-optgpu_status optgpu_builtin_launch_on(gpu_session *session, void *stream, const builtin_kernel *kernel,
-                                       kernel_launch launch) {
+optgpu_status optgpu_builtin_launch(gpu_session *session, void *stream, const builtin_kernel *kernel,
+                                    kernel_launch launch) {
     char source[2 * BUILTIN_SOURCE_BYTES];
     snprintf(source, sizeof source, "%s#include \"%s\"\n", kernel->source, kernel->file);
     TRY(optgpu_session_kernel(session, source, kernel->entry, &launch.kernel));

@@ -19,11 +19,8 @@ void optgpu_builtin_define(builtin_kernel *kernel, const char *name, int64_t val
 /* Defines `name` as the type's tag in gpu/elements.h. */
 void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu_type type);
 
-/* Queues it on the session's stream. `launch.kernel` is ignored. */
-optgpu_status optgpu_builtin_launch(gpu_session *session, const builtin_kernel *kernel, kernel_launch launch);
-
-/* The same on another stream, such as that of a pipeline's chunk. */
-optgpu_status optgpu_builtin_launch_on(gpu_session *session, void *stream, const builtin_kernel *kernel,
-                                       kernel_launch launch);
+/* `launch.kernel` is ignored. */
+optgpu_status optgpu_builtin_launch(gpu_session *session, void *stream, const builtin_kernel *kernel,
+                                    kernel_launch launch);
 
 #endif

@@ -127,6 +127,12 @@ gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_t
     return gpu;
 }
 
+optgpu_status optgpu_context_begin_work(optgpu_context *ctx, bool suits_gpu, optgpu_type type,
+                                        gpu_session **gpu) {
+    *gpu = optgpu_context_choose(ctx, suits_gpu, type);
+    return *gpu ? optgpu_session_check_type(*gpu, type) : optgpu_synchronize(ctx);
+}
+
 optgpu_status optgpu_context_set_stream(optgpu_context *ctx, void *stream) {
     REQUIRE_POINTER(ctx);
     gpu_session *gpu = own_gpu(ctx);

@@ -27,4 +27,8 @@ optgpu_status optgpu_context_locate_near(optgpu_context *ctx, const char *name, 
 /* The GPU for the next piece of work, or NULL for the CPU. Only "auto" heeds the arguments. */
 gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_type type);
 
+/* The same, but it refuses a type that the GPU lacks, and before the CPU works it waits for the stream. */
+optgpu_status optgpu_context_begin_work(optgpu_context *ctx, bool suits_gpu, optgpu_type type,
+                                        gpu_session **gpu);
+
 #endif

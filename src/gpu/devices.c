@@ -201,7 +201,7 @@ optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property k
                               [OPTGPU_DEVICE_SUBGROUP_SIZE] = description.subgroup_size,
                               [OPTGPU_DEVICE_HAS_FP16] = description.has_fp16,
                               [OPTGPU_DEVICE_HAS_FP64] = description.has_fp64,
-                              [OPTGPU_DEVICE_HAS_MATRIX_UNITS] = description.has_matrix_units};
+                              [OPTGPU_DEVICE_HAS_MATRIX_UNITS] = description.matrix_tiles[OPTGPU_F16].k > 0};
     if (key < OPTGPU_DEVICE_COMPUTE_UNITS || (unsigned)key >= (unsigned)COUNT_OF(values))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer property", (int)key);
     *value = values[key];

@@ -93,7 +93,7 @@ int64_t optgpu_chunk_address(const pipeline_chunk *chunk, int array) {
         return 0;
     const char *first =
         wanted->on_device ? wanted->base + bytes_before(chunk, wanted) : chunk->device + wanted->offset;
-    return (int64_t)(intptr_t)first - (wanted->ragged ? bytes_before(chunk, wanted) : 0);
+    return integer_address(first) - (wanted->ragged ? bytes_before(chunk, wanted) : 0);
 }
 
 /* Moves the packed bytes [begin, end) of an array between the caller's memory and the pinned buffer. */

@@ -22,15 +22,14 @@
 #include "gemm/cpu/native.h"
 
 static bool suits_blas(const product *p) {
-    int64_t largest = larger(larger(p->m, p->n), p->k);
+    bool fits_int = larger(larger(p->m, p->n), p->k) <= INT32_MAX;
     for (int which = 0; which <= OPERAND_C; which++) {
         const operand *checked = &p->operands[which];
         /* OpenBLAS finds the far end of a vector in int arithmetic. */
         const int64_t steps = checked->is_vector ? optgpu_operand_shape(p, which).columns : 1;
-        largest = larger(largest, labs(checked->ld) > INT32_MAX / larger(steps, 1) ? INT64_MAX : 0);
+        fits_int &= labs(checked->ld) <= INT32_MAX / larger(steps, 1);
     }
-    return type_bytes(p->input) >= 4 && p->k > 0 && largest <= INT32_MAX &&
-           (!p->is_symmetric || p->part != PART_WHOLE);
+    return type_bytes(p->input) >= 4 && p->k > 0 && fits_int && (!p->is_symmetric || p->part != PART_WHOLE);
 }
 
 /* OpenBLAS's GEMV may keep one running sum in fp32, which is 2% off after 10^7 terms of one sign. Down a column

@@ -4,8 +4,7 @@
 
 enum { PARTIALS_PER_THREAD = 8, MOST_THREADS_PER_ENTRY = 64 };
 
-static void start_launch(matrix_launch *launch, const char *file, const product *p, optgpu_type input,
-                         int threads) {
+void optgpu_start_launch(matrix_launch *launch, const char *file, const product *p, int threads) {
     launch->kernel = (builtin_kernel){.file = file, .entry = "multiply"};
     launch->threads = threads;
     launch->resident_groups = 1;
@@ -25,14 +24,10 @@ static void start_launch(matrix_launch *launch, const char *file, const product 
                                        .residuals = optgpu_operand_view(&p->operands[OPERAND_B], false),
                                        .gradient = optgpu_operand_view(&p->operands[OPERAND_GRADIENT], false),
                                        .cost = optgpu_operand_view(&p->operands[OPERAND_COST], false)};
-    optgpu_builtin_define(&launch->kernel, "REAL_BITS", input == OPTGPU_F64 ? 64 : 32);
+    optgpu_builtin_define(&launch->kernel, "REAL_BITS", p->input == OPTGPU_F64 ? 64 : 32);
     optgpu_builtin_define(&launch->kernel, "THREADS", threads);
-    optgpu_builtin_define_type(&launch->kernel, "INPUT", input);
-    optgpu_builtin_define_type(&launch->kernel, "SUM", sum_type(input));
-}
-
-void optgpu_start_launch(matrix_launch *launch, const char *file, const product *p, int threads) {
-    start_launch(launch, file, p, p->input, threads);
+    optgpu_builtin_define_type(&launch->kernel, "INPUT", p->input);
+    optgpu_builtin_define_type(&launch->kernel, "SUM", sum_type(p->input));
 }
 
 void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit) {
@@ -43,7 +38,7 @@ void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit) {
 optgpu_status optgpu_launch(gpu_session *gpu, matrix_launch *launch, optgpu_type output, int64_t groups) {
     optgpu_builtin_define_type(&launch->kernel, "OUTPUT", output);
     optgpu_builtin_define(&launch->kernel, "RESIDENT_GROUPS", launch->resident_groups);
-    return optgpu_builtin_launch(gpu, &launch->kernel,
+    return optgpu_builtin_launch(gpu, gpu->stream, &launch->kernel,
                                  (kernel_launch){.groups = groups,
                                                  .threads = launch->threads,
                                                  .argument = &launch->args,
@@ -56,11 +51,11 @@ static int64_t entry_count(const product *p) {
 }
 
 optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits) {
+    const product sums = of_sums(p);
     matrix_launch launch;
-    start_launch(&launch, "gemm/kernel/finish.h", p, sum_type(p->input), USUAL_THREADS);
-    launch.args.partials = (int64_t)(intptr_t)partials;
+    optgpu_start_launch(&launch, "gemm/kernel/finish.h", &sums, USUAL_THREADS);
+    launch.args.partials = integer_address(partials);
     launch.args.splits = splits;
-
     launch.resident_groups = 4;
     launch.args.k_lanes = power_of_two_for(splits / PARTIALS_PER_THREAD, MOST_THREADS_PER_ENTRY);
     return optgpu_launch(gpu, &launch, p->output,
@@ -72,7 +67,7 @@ optgpu_status optgpu_launch_in_parts(gpu_session *gpu, matrix_launch *launch, co
     const optgpu_type type = sum_type(p->input);
     void *partials = NULL;
     TRY(optgpu_pool_take(&gpu->pool, entry_count(p) * launch->args.splits * type_bytes(type), &partials));
-    launch->args.partials = (int64_t)(intptr_t)partials;
+    launch->args.partials = integer_address(partials);
     optgpu_status status = optgpu_launch(gpu, launch, type, groups);
     if (status == OPTGPU_OK)
         status = optgpu_queue_finish(gpu, p, partials, launch->args.splits);

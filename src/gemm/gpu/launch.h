@@ -20,6 +20,13 @@ typedef struct {
 /* `file` is under src/. The product starts out in one stretch of k. */
 void optgpu_start_launch(matrix_launch *launch, const char *file, const product *p, int threads);
 
+/* For a kernel that reads only sums, and so serves every input type that has them. */
+static inline product of_sums(const product *p) {
+    product sums = *p;
+    sums.input = sum_type(p->input);
+    return sums;
+}
+
 /* Cuts k into at most `wanted` stretches, each a multiple of `unit` long. */
 void optgpu_split_k(matrix_launch *launch, int64_t wanted, int64_t unit);
 

@@ -94,17 +94,15 @@ static listed_tile *next_tiles(tile_sender *s, int64_t count) {
                                    take_room(s, REGION_TILES, count * (int64_t)sizeof(listed_tile)));
 }
 
-static int64_t address_of(const char *matrix) { return (int64_t)(intptr_t)matrix; }
-
 static void add_plain_items(tile_sender *s, const item_list *list, int64_t first, int64_t count) {
     listed_tile *tiles = next_tiles(s, count);
     const int threads = threads_for_items(count);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int64_t index = first; index < first + count; index++) {
         const int64_t at = index * list->step;
-        tiles[index - first] = (listed_tile){address_of(list->matrices[OPERAND_A][index]),
-                                             address_of(list->matrices[OPERAND_B][index]),
-                                             address_of(list->matrices[OPERAND_C][index]),
+        tiles[index - first] = (listed_tile){integer_address(list->matrices[OPERAND_A][index]),
+                                             integer_address(list->matrices[OPERAND_B][index]),
+                                             integer_address(list->matrices[OPERAND_C][index]),
                                              (int)list->m[at],
                                              (int)list->n[at],
                                              (int)list->k[at],
@@ -123,9 +121,9 @@ static void add_tiles(tile_sender *s, const product *item) {
         for (int64_t row = 0; row < item->m; row += LISTED_SIDE) {
             const product p = optgpu_product_slice(&panel, AXIS_M, row, smaller(LISTED_SIDE, item->m - row));
             const operand *a = &p.operands[OPERAND_A], *b = &p.operands[OPERAND_B], *c = &p.operands[OPERAND_C];
-            *next_tiles(s, 1) = (listed_tile){address_of(a->base),
-                                              address_of(b->base),
-                                              address_of(c->base),
+            *next_tiles(s, 1) = (listed_tile){integer_address(a->base),
+                                              integer_address(b->base),
+                                              integer_address(c->base),
                                               (int)p.m,
                                               (int)p.n,
                                               (int)p.k,

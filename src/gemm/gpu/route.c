@@ -90,7 +90,6 @@ static optgpu_status queue_items(gpu_session *gpu, const product *p) {
         return optgpu_queue_finish(gpu, p, NULL, 0);
     if (p->is_symmetric)
         return queue_symmetric(gpu, p);
-
     if (suits_small_kernel(gpu, p))
         return optgpu_queue_small(gpu, p);
     if (p->m == 1)

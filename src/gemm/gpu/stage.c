@@ -25,7 +25,6 @@ static bool may_cut(const product *p, product_axis axis) {
 /* The axis whose halving saves the most memory, or AXIS_COUNT if none brings it below `least`. */
 static product_axis best_cut(const product *p, int64_t least) {
     product_axis best = AXIS_COUNT;
-
     for (product_axis axis = AXIS_ITEMS; axis < AXIS_COUNT; axis++) {
         const product half = optgpu_product_slice(p, axis, 0, divide_up(axis_length(p, axis), 2));
         if (may_cut(p, axis) && staged_bytes(&half) < least) {

@@ -26,7 +26,7 @@ static optgpu_status survey_tables(gpu_session *gpu, const product *p, void **sc
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/survey.h", &any_type, SURVEY_THREADS);
     launch.args.splits = groups;
-    launch.args.partials = (int64_t)(intptr_t)*scratch;
+    launch.args.partials = integer_address(*scratch);
     TRY(optgpu_launch(gpu, &launch, OPTGPU_F32, TABLES * groups));
     TRY(optgpu_download(gpu, *scratch, bytes, optgpu_pack_contiguous, parts));
     for (int64_t i = 0; i < TABLES * groups; i++)

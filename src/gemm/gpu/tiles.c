@@ -88,7 +88,7 @@ optgpu_status optgpu_queue_tile_list(gpu_session *gpu, const product *common, co
         optgpu_start_xmx(&launch, common, LISTED_SIDE);
     else
         start_tiled(&launch, common, (tile_shape){LISTED_SIDE, 16});
-    launch.args.tiles = (int64_t)(intptr_t)tiles;
+    launch.args.tiles = integer_address(tiles);
     launch.args.a.row_step = !common->transposes_a;
     launch.args.b.column_step = common->transposes_b;
     return optgpu_launch(gpu, &launch, common->output, count);

@@ -77,8 +77,7 @@ static optgpu_status multiply_upper_panels(gpu_session *gpu, const product *p, b
 }
 
 static optgpu_status place_sums(gpu_session *gpu, const product *p, const operand *sums) {
-    product placed = *p;
-    placed.input = sum_type(p->input);
+    const product placed = of_sums(p);
     matrix_launch launch;
     optgpu_start_launch(&launch, "gemm/kernel/place.h", &placed, USUAL_THREADS);
     optgpu_builtin_define(&launch.kernel, "TILE", PLACE_TILE);

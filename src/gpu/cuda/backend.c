@@ -113,7 +113,6 @@ static optgpu_status describe(int ordinal, device_description *description) {
     description->memory_bytes = description->largest_allocation = (int64_t)bytes;
     description->has_fp64 = true;
     description->has_fp16 = architecture >= FIRST_WITH_FP16;
-    description->has_matrix_units = architecture >= FIRST_WITH_TENSOR_CORES;
     description->has_fast_fp64_tensor_cores =
         architecture >= FIRST_WITH_FP64_TENSOR_CORES && fp64_slowdown <= 2;
     describe_tensor_cores(architecture, description);

@@ -64,7 +64,7 @@ static void describe_xmx(bool is_reported, device_description *description) {
     const int lanes = (int)description->subgroup_size;
     if (!(is_chosen ? *chosen == '1' : is_reported) || (lanes != 8 && lanes != 16))
         return;
-    description->has_matrix_units = description->has_xmx = true;
+    description->has_xmx = true;
     description->matrix_tiles[OPTGPU_F16] = description->matrix_tiles[OPTGPU_BF16] =
         (matrix_tile){8, lanes, 16};
     description->matrix_tiles[OPTGPU_I8] = (matrix_tile){8, lanes, 32};

@@ -63,7 +63,7 @@ optgpu_status optgpu_batch_open(gpu_batch *batch, gpu_session *gpu, const fit_jo
 
 fit_arguments optgpu_chunk_arguments(const pipeline_chunk *chunk, void *device_control) {
     const fit_job *job = ((const gpu_batch *)chunk->owner->user)->job;
-    const int64_t control = (int64_t)(intptr_t)device_control;
+    const int64_t control = integer_address(device_control);
     int64_t results[RESULT_COUNT];
     for (int k = 0; k < RESULT_COUNT; k++)
         results[k] = locate(chunk, &job->results[k]).address;

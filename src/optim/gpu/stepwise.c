@@ -29,7 +29,7 @@ static optgpu_status run_steps(const gpu_batch *batch, const pipeline_chunk *chu
                                char *saved, fit_glimpse *glimpses) {
     const gpu_session *gpu = chunk->owner->session;
     const int64_t glimpse_bytes = chunk->count * (int64_t)sizeof *glimpses;
-    arguments.glimpses = (int64_t)(intptr_t)saved;
+    arguments.glimpses = integer_address(saved);
     arguments.saved_fits = arguments.glimpses + glimpse_bytes;
     int64_t reported[2] = {0, 0};
     do {
