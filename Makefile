@@ -15,7 +15,7 @@ endif
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Wformat=2 -Wundef \
             -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -fPIC -fopenmp -Iinclude $(WARNINGS)
-LIBS := -lopenblas -fopenmp -ldl -lm
+LIBS := -llapacke -lopenblas -fopenmp -ldl -lm
 LIBRARY := $(BUILD)/liboptgpu.a
 
 # This runs while the Makefile is read, so that the rest of it finds what was installed.

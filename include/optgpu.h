@@ -11,6 +11,8 @@
 #include "optgpu/fit.h"
 #include "optgpu/hints.h"
 #include "optgpu/jacobian.h"
+#include "optgpu/linalg.h"
+#include "optgpu/linalg_batched.h"
 #include "optgpu/model.h"
 #include "optgpu/status.h"
 

@@ -7,7 +7,7 @@ CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDID
 WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
     $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
-LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% tests/fake-cuda/% bench/gpu_gemm.c bench/gpu_jacobian.c bench/matrix_work.c) \
+LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% src/linalg/cuda/% tests/fake-cuda/% bench/gpu_gemm.c bench/gpu_jacobian.c bench/matrix_work.c) \
             $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
@@ -26,7 +26,7 @@ ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
 PLAIN_SOURCES := $(filter-out %.variant.c $(LEFT_OUT),$(ALL_SOURCES))
 KERNEL_FILES := $(addprefix src/,core/real.h core/bfloat.h gpu/elements.h model/operations.h model/table.h) \
-                $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h))
+                $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h src/linalg/batched/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 
 # Rewritten only when the configuration changes, so that such a change rebuilds everything.

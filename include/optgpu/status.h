@@ -10,7 +10,7 @@ extern "C" {
 
 typedef enum optgpu_status {
     OPTGPU_OK = 0,
-    OPTGPU_NOT_CONVERGED = 1,      /* At least one fit did not converge; all results are written. */
+    OPTGPU_NOT_CONVERGED = 1,      /* An iteration did not converge. Fits still write all results. */
     OPTGPU_INVALID_ARGUMENT = 2,   /* No output was changed. */
     OPTGPU_INVALID_FORMULA = 3,    /* A mistake in a formula or in its list of parameters. */
     OPTGPU_INVALID_DATA = 4,       /* Bad data in a single problem; no output was changed. */
@@ -19,14 +19,15 @@ typedef enum optgpu_status {
     OPTGPU_DEVICE_ERROR = 7,       /* The driver or its compiler reported a failure. */
     OPTGPU_UNSUPPORTED = 8,        /* The named device cannot do this work. */
     OPTGPU_CANCELLED = 9,          /* A progress callback ended the run early; all results are written. */
-    OPTGPU_OVERFLOW = 10           /* Steps keep overflowing at a loss scaler's smallest scale. */
+    OPTGPU_OVERFLOW = 10,          /* In a result, or in every step at a loss scaler's smallest scale. */
+    OPTGPU_SINGULAR = 11,          /* A pivot is exactly 0. */
+    OPTGPU_NOT_POSITIVE_DEFINITE = 12
 } optgpu_status;
 
 /* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. */
 const char *optgpu_last_error(void);
 
-/* The data row, fit, item or formula position that the sentence is about, counted from 0; -1 if it names none.
- */
+/* The row, pivot, fit, item or formula position that the sentence is about, counted from 0; else -1. */
 int64_t optgpu_last_error_index(void);
 
 #ifdef __cplusplus
