@@ -69,7 +69,7 @@ static bool items_overlap(const operand *output, matrix_shape shape, int64_t cou
     return false;
 }
 
-static optgpu_status check_spacing(const operand *checked, matrix_shape shape) {
+optgpu_status optgpu_check_spacing(const operand *checked, matrix_shape shape) {
     if (!checked->is_vector && checked->ld < larger(shape.rows, 1))
         return REFUSE("ld%s is %" PRId64 ", but must be at least %" PRId64, checked->name, checked->ld,
                       larger(shape.rows, 1));
@@ -78,10 +78,9 @@ static optgpu_status check_spacing(const operand *checked, matrix_shape shape) {
     return OPTGPU_OK;
 }
 
-static optgpu_status check_memory(const product *p, int which, matrix_shape shape) {
-    const operand *checked = &p->operands[which];
-    const int64_t bytes = element_bytes(p, which);
-    const double elements = (double)(p->count - 1) * (double)checked->stride +
+optgpu_status optgpu_check_memory(const operand *checked, matrix_shape shape, int64_t bytes, int64_t count,
+                                  bool is_output) {
+    const double elements = (double)(count - 1) * (double)checked->stride +
                             (double)(shape.columns - 1) * fabs((double)checked->ld) + (double)shape.rows;
     if (elements * (double)bytes > MOST_BYTES)
         return REFUSE("%s is too large: its sizes and steps span %.3g bytes", checked->name,
@@ -90,7 +89,7 @@ static optgpu_status check_memory(const product *p, int which, matrix_shape shap
         return REFUSE("%s is NULL", checked->name);
     if ((uintptr_t)checked->base & (uintptr_t)(bytes - 1))
         return REFUSE("%s is not aligned to its elements of %" PRId64 " bytes", checked->name, bytes);
-    if (which >= OPERAND_C && p->count > 1 && items_overlap(checked, shape, p->count))
+    if (is_output && count > 1 && items_overlap(checked, shape, count))
         return REFUSE("stride_%s is %" PRId64 ", at which the items of %s overlap", checked->name,
                       checked->stride, checked->name);
     return OPTGPU_OK;
@@ -109,9 +108,9 @@ optgpu_status optgpu_check_product(product *p) {
         if (!checked->name)
             continue;
         const matrix_shape shape = optgpu_operand_shape(p, which);
-        TRY(check_spacing(checked, shape));
+        TRY(optgpu_check_spacing(checked, shape));
         if (has_results(p) && shape.rows > 0 && shape.columns > 0 && (reads_inputs || which >= OPERAND_C))
-            TRY(check_memory(p, which, shape));
+            TRY(optgpu_check_memory(checked, shape, element_bytes(p, which), p->count, which >= OPERAND_C));
         else
             checked->base = NULL;
         if (!reads_inputs && p->beta == 1)

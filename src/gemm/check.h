@@ -7,6 +7,12 @@
 optgpu_status optgpu_check_layout(optgpu_layout layout);
 optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpose);
 
+/* For any array, and then for one of `count` items that is not empty and is accessed. Shapes are as stored, and
+ * `bytes` is the size of an element. */
+optgpu_status optgpu_check_spacing(const operand *checked, matrix_shape shape);
+optgpu_status optgpu_check_memory(const operand *checked, matrix_shape shape, int64_t bytes, int64_t count,
+                                  bool is_output);
+
 /* Checks what all forms of GEMM have, and starts their product with it, in the caller's layout. */
 optgpu_status optgpu_start_gemm(product *p, optgpu_type input, optgpu_type output, optgpu_layout layout,
                                 optgpu_transpose transa, optgpu_transpose transb);
