@@ -2,7 +2,8 @@
 
 CUDA_CANDIDATES := $(or $(CUDA_HOME),$(CUDA_PATH),$(patsubst %/bin/nvcc,%,$(shell command -v nvcc)) /usr/local/cuda /usr)
 CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDIDATES), \
-    $(and $(wildcard $(root)/include/cuda.h),$(wildcard $(root)/include/nvrtc.h),$(wildcard $(root)/include/cublas_v2.h),$(root)))))
+    $(and $(wildcard $(root)/include/cuda.h),$(wildcard $(root)/include/nvrtc.h),$(wildcard $(root)/include/cublas_v2.h), \
+          $(wildcard $(root)/include/cusolverDn.h),$(root)))))
 
 WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
     $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
@@ -58,5 +59,5 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 $(LIBRARY): $(OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
 	@echo "Built $@"
-	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h, nvrtc.h and cublas_v2.h, so set CUDA_HOME)"
+	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h, nvrtc.h, cublas_v2.h and cusolverDn.h, so set CUDA_HOME)"
 	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),left out; it needs level_zero/ze_api.h from libze-dev)"

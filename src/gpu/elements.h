@@ -30,4 +30,15 @@ typedef unsigned short stored_f16, stored_bf16;
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 
+/* A device without subgroups is a CPU, whose compiler is much quicker with rolled loops. */
+#if SUBGROUP_SIZE > 1
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU KEEP_ROLLED
+#endif
+
+#define DIVIDE_UP(value, unit) (((value) + (unit)-1) / (unit))
+
+INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
 #endif

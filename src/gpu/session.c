@@ -68,6 +68,8 @@ void optgpu_session_close(gpu_session *session) {
     if (!session)
         return;
     const gpu_backend *backend = session->backend;
+    if (session->solver.handle)
+        session->solver.close(session->device, session->solver.handle);
     if (session->blas.handle)
         session->blas.close(session->device, session->blas.handle);
     optgpu_pool_release(&session->pool);

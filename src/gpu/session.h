@@ -31,7 +31,7 @@ typedef struct {
     void *stream;
     memory_pool pool;
     transfer_slot slots[TRANSFER_SLOTS];
-    vendor_handle blas;
+    vendor_handle blas, solver;
     recent_entry *kernels; /* by source */
     int64_t kernels_compiled;
     int64_t kernels_from_disk;

@@ -10,7 +10,7 @@
 #define CUBLAS_FUNCTIONS(X) \
     X(cublasCreate) X(cublasDestroy) X(cublasSetStream) X(cublasSetMathMode) X(cublasGetStatusString) \
     X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64) X(cublasGemmBatchedEx_64) \
-    X(cublasDsyrk_64) X(cublasSsyrk_64)
+    X(cublasDsyrk_64) X(cublasSsyrk_64) X(cublasDtrsm_64) X(cublasStrsm_64)
 // clang-format on
 
 typedef struct {
@@ -27,7 +27,7 @@ static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 static void load(void) {
     int version = 0;
     optgpu_cuda.cuDriverGetVersion(&version);
-    void *library = optgpu_cuda_open_library("OPTGPU_CUBLAS", "libcublas", version / 1000);
+    void *library = optgpu_cuda_open_library("OPTGPU_CUBLAS", "libcublas", version / 1000, 0);
     if (!library)
         return;
     cublas_api *api = &cublas;
@@ -126,12 +126,33 @@ static cublasStatus_t multiply(gpu_session *gpu, const product *p, bool *done) {
     return status;
 }
 
+static optgpu_status status_of(cublasStatus_t status) {
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return OPTGPU_OK;
+    return FAIL(status == CUBLAS_STATUS_ALLOC_FAILED ? OPTGPU_OUT_OF_MEMORY : OPTGPU_DEVICE_ERROR,
+                "cuBLAS failed: %s (code %d)", cublas.cublasGetStatusString(status), (int)status);
+}
+
 optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *done) {
     TRY(optgpu_cuda_enter(gpu->device));
     const cublasStatus_t status = multiply(gpu, p, done);
     optgpu_cuda_leave();
-    if (status == CUBLAS_STATUS_SUCCESS || (status == CUBLAS_STATUS_NOT_SUPPORTED && !*done))
-        return OPTGPU_OK;
-    return FAIL(status == CUBLAS_STATUS_ALLOC_FAILED ? OPTGPU_OUT_OF_MEMORY : OPTGPU_DEVICE_ERROR,
-                "cuBLAS failed: %s (code %d)", cublas.cublasGetStatusString(status), (int)status);
+    return status == CUBLAS_STATUS_NOT_SUPPORTED && !*done ? OPTGPU_OK : status_of(status);
+}
+
+#define CALL_TRSM(function, real) \
+    cublas.function(gpu->blas.handle, system->on_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT, \
+                    system->is_upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER, \
+                    operation(system->transposes), system->has_ones ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, \
+                    system->m, system->n, &(real){1}, (void *)system->t.base, system->t.ld, \
+                    (void *)system->b.base, system->b.ld)
+
+optgpu_status optgpu_cublas_solve(gpu_session *gpu, const triangular_system *system) {
+    TRY(optgpu_cuda_enter(gpu->device));
+    cublasStatus_t status = prepare_handle(gpu, system->type);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status =
+            system->type == OPTGPU_F64 ? CALL_TRSM(cublasDtrsm_64, double) : CALL_TRSM(cublasStrsm_64, float);
+    optgpu_cuda_leave();
+    return status_of(status);
 }

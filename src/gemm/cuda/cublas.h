@@ -5,6 +5,14 @@
 #include "gemm/product.h"
 #include "gpu/session.h"
 
+/* op(T) X = B, or X op(T) = B, in column-major arrays of fp64 or fp32. X replaces B, which is m x n. */
+typedef struct {
+    optgpu_type type;
+    int64_t m, n;
+    operand t, b;
+    bool on_right, is_upper, transposes, has_ones;
+} triangular_system;
+
 #ifdef HAVE_CUDA
 
 bool optgpu_cublas_is_available(const gpu_session *gpu);
@@ -12,6 +20,8 @@ bool optgpu_cublas_is_available(const gpu_session *gpu);
 /* Queues a product of device arrays with k > 0; a symmetric one is a single triangle in fp64 or fp32. Leaves
  * *done false if cuBLAS has no kernel for it. */
 optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const product *p, bool *done);
+
+optgpu_status optgpu_cublas_solve(gpu_session *gpu, const triangular_system *system);
 
 #else
 
@@ -24,6 +34,11 @@ static inline optgpu_status optgpu_cublas_multiply(gpu_session *gpu, const produ
     (void)gpu, (void)p;
     *done = false;
     return OPTGPU_OK;
+}
+
+static inline optgpu_status optgpu_cublas_solve(gpu_session *gpu, const triangular_system *system) {
+    (void)gpu, (void)system;
+    return OPTGPU_UNSUPPORTED;
 }
 
 #endif

@@ -11,17 +11,6 @@ typedef STORED(INPUT) input_element;
 typedef STORED(SUM) sum;
 typedef STORED(OUTPUT) output_element;
 
-/* A device without subgroups is a CPU, whose compiler is much quicker with rolled loops. */
-#if SUBGROUP_SIZE > 1
-#define UNROLL_ON_GPU UNROLL
-#else
-#define UNROLL_ON_GPU KEEP_ROLLED
-#endif
-
-#define DIVIDE_UP(value, unit) (((value) + (unit)-1) / (unit))
-
-INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-
 INLINE int64_t item_address(matrix_view view, int64_t item, int64_t element_bytes) {
     return view.is_table ? PLAIN_POINTER(const int64_t, view.address)[item]
                          : view.address + item * view.item_step * element_bytes;

@@ -28,7 +28,7 @@ static bool loaded;
 static pthread_mutex_t load_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static optgpu_status load(int driver_major) {
-    void *library = optgpu_cuda_open_library("OPTGPU_NVRTC", "libnvrtc", driver_major);
+    void *library = optgpu_cuda_open_library("OPTGPU_NVRTC", "libnvrtc", driver_major, 0);
     if (!library)
         return FAIL(
             OPTGPU_DEVICE_UNAVAILABLE,

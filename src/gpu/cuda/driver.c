@@ -67,7 +67,7 @@ optgpu_status optgpu_cuda_start(int *device_count) {
     return OPTGPU_OK;
 }
 
-void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major) {
+void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major, int lag) {
     const char *chosen = secure_getenv(variable);
     if (chosen && *chosen)
         return dlopen(chosen, RTLD_NOW | RTLD_LOCAL);
@@ -76,7 +76,7 @@ void *optgpu_cuda_open_library(const char *variable, const char *stem, int drive
     for (int major = (int)larger(driver_major, OLDEST_CUDA_MAJOR); major >= OLDEST_CUDA_MAJOR; major--) {
         for (int i = 0; i < COUNT_OF(folders); i++) {
             char path[PATH_MAX];
-            snprintf(path, sizeof path, "%s%s.so.%d", folders[i], stem, major);
+            snprintf(path, sizeof path, "%s%s.so.%d", folders[i], stem, major - lag);
             void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
             if (library)
                 return library;

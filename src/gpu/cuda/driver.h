@@ -38,8 +38,8 @@ void optgpu_cuda_leave(void);
 enum { OLDEST_CUDA_MAJOR = 12 };
 
 /* Opens the file that the environment variable names, or else the newest release of the toolkit's library
- * `stem` that this driver runs. After NULL, dlerror() says why. */
-void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major);
+ * `stem` that this driver runs. Its version is `lag` below the toolkit's. After NULL, dlerror() says why. */
+void *optgpu_cuda_open_library(const char *variable, const char *stem, int driver_major, int lag);
 
 /* Turns a result into a status, with a message that says what the library was `doing`. */
 optgpu_status optgpu_cuda_check(CUresult result, const char *doing);
