@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "gpu/session.h"
 #include "linalg/arguments.h"
-#include "linalg/dense.h"
+#include "linalg/view.h"
 
 typedef struct scratch_block scratch_block;
 

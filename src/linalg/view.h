@@ -1,11 +1,12 @@
 /* A view of a matrix in host or device memory. Making one moves no data. */
-#ifndef OPTGPU_LINALG_DENSE_H
-#define OPTGPU_LINALG_DENSE_H
+#ifndef OPTGPU_LINALG_VIEW_H
+#define OPTGPU_LINALG_VIEW_H
 
 #include "core/types.h"
 #include "linalg/kernel/arguments.h"
 
 #include <float.h>
+#include <stddef.h>
 
 typedef struct {
     char *base;
