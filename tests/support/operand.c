@@ -107,7 +107,8 @@ static void fill(operand *x, const matrix *item, uint64_t *seed) {
     for (int64_t row = 0; row < item->rows; row++)
         for (int64_t column = 0; column < item->columns; column++)
             store(x->type, x->original, index_of(x, item, row, column),
-                  item->contents == ALL_NAN    ? (double)NAN
+                  item->values                 ? item->values[column * item->rows + row]
+                  : item->contents == ALL_NAN  ? (double)NAN
                   : item->contents == QUARTERS ? (double)(random_bits(seed) % 9) / 4 - 1
                                                : random_between(seed, -1, 1));
 }

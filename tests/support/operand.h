@@ -14,6 +14,7 @@ typedef enum { RANDOM_VALUES, QUARTERS, ALL_NAN } contents;
 typedef struct {
     int64_t rows, columns;
     contents contents;
+    const double *values; /* unless NULL, they replace the contents, one column after another */
     bool on_device;
     int64_t ld, offset; /* set by operand_create */
 } matrix;
