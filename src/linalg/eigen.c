@@ -1,8 +1,14 @@
 /* syev and geev. */
+#include "linalg/cpu/lapack.h"
 #include "linalg/factorizer.h"
-#include "linalg/move.h"
+#include "linalg/products.h"
 #include "linalg/survey.h"
 #include "optgpu/linalg.h"
+
+#include <math.h>
+
+/* In the residual of eigenvectors, besides a share that grows with their length. */
+enum { MOST_ROUNDINGS = 8 };
 
 static void unscale_values(linalg_work *work, dense values, double factor) {
     optgpu_move_scaled(work, values, values, 1 / factor);
@@ -35,6 +41,48 @@ static dense vectors_argument(linalg_work *work, const char *name, char job, voi
     return job == 'V' ? optgpu_matrix_argument(work, name, base, n, n, ld) : (dense){0};
 }
 
+/* The matrix W for which A V = V W, with a block for each conjugate pair. */
+static dense blocks_of(linalg_work *work, dense values) {
+    const dense blocks = optgpu_new_like(work, values, values.rows, values.rows);
+    fill(work, blocks, AS_ZEROS);
+    for (int64_t i = 0; i < values.rows && work->status == OPTGPU_OK; i++) {
+        const double imaginary = value_at(values, i, 1);
+        set_value(blocks, i, i, value_at(values, i, 0));
+        if (imaginary > 0 && i + 1 < values.rows) {
+            set_value(blocks, i, i + 1, imaginary);
+            set_value(blocks, i + 1, i, -imaginary);
+        }
+    }
+    return blocks;
+}
+
+static bool are_eigenvectors(linalg_work *work, dense a, dense vectors, dense blocks) {
+    if (!has_elements(vectors))
+        return true;
+    const dense residual = optgpu_new_like(work, vectors, a.rows, a.rows);
+    optgpu_multiply(work, 1, a, vectors, 0, residual);
+    optgpu_multiply(work, -1, vectors, blocks, 1, residual);
+    const double roundings = MOST_ROUNDINGS + sqrt((double)a.rows);
+    return optgpu_one_norm(work, residual) <=
+           roundings * epsilon_of(a.type) * optgpu_one_norm(work, a) * optgpu_one_norm(work, vectors);
+}
+
+/* Balancing usually sharpens the eigenvalues, but can ruin the vectors of a graded matrix. Then it is left out.
+ */
+static void find_eigenvectors(linalg_work *work, dense a, dense values, dense vl, dense vr) {
+    dense left = optgpu_new_like(work, a, vl.rows, vl.rows), right = optgpu_new_like(work, a, vr.rows, vr.rows);
+    optgpu_factorizer_for(work, a)->general_eigen(work, copy_like(work, a, a), values, left, right);
+    const dense blocks = blocks_of(work, values);
+    if (!are_eigenvectors(work, a, right, blocks) ||
+        !are_eigenvectors(work, transposed(a), left, transposed(blocks))) {
+        left = new_on_host(work, a.type, vl.rows, vl.rows);
+        right = new_on_host(work, a.type, vr.rows, vr.rows);
+        optgpu_eigen_without_balancing(work, host_copy(work, a.type, a), values, left, right);
+    }
+    move(work, vl, left);
+    move(work, vr, right);
+}
+
 static optgpu_status geev(linalg_work *work, char jobvl, char jobvr, int64_t n, const void *a_base, int64_t lda,
                           void *wr_base, void *wi_base, void *vl_base, int64_t ldvl, void *vr_base,
                           int64_t ldvr) {
@@ -51,15 +99,14 @@ static optgpu_status geev(linalg_work *work, char jobvl, char jobvr, int64_t n, 
         return OPTGPU_OK;
     const dense copy = optgpu_copy_for_iteration(work, jobvl == 'V' ? LEFT_EIGEN : GENERAL_EIGEN, a);
     const dense values = new_on_host(work, work->type, n, 2);
-    const dense left = optgpu_new_like(work, copy, vl.rows, vl.rows);
-    const dense right = optgpu_new_like(work, copy, vr.rows, vr.rows);
     const double factor = optgpu_scale_to_unit(work, LABEL("a"), copy);
-    optgpu_factorizer_for(work, copy)->general_eigen(work, copy, values, left, right);
+    if (jobvl == 'V' || jobvr == 'V')
+        find_eigenvectors(work, copy, values, vl, vr);
+    else
+        optgpu_factorizer_for(work, copy)->general_eigen(work, copy, values, vl, vr);
     unscale_values(work, values, factor);
     move(work, wr, columns_of(values, 0, 1));
     move(work, wi, columns_of(values, 1, 2));
-    move(work, vl, left);
-    move(work, vr, right);
     return work->status;
 }
 

@@ -1,4 +1,5 @@
 /* lstsq. QR reduces any shape to a triangle, whose SVD is needed only if its rank is in doubt. */
+#include "linalg/condition.h"
 #include "linalg/move.h"
 #include "linalg/products.h"
 #include "linalg/qr_factors.h"

@@ -8,7 +8,7 @@
 typedef struct {
     const int64_t *row_order; /* row i comes from this row */
     const double *factors;    /* for each column */
-    int64_t seed;             /* for HAS_NOISE, which only a GPU makes */
+    int64_t seed;             /* for HAS_NOISE */
 } move_options;
 
 /* Writes the stored elements of `to`. The two may be the same view, unless rows are reordered. */

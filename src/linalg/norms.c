@@ -1,6 +1,6 @@
 /* lange and gecon. */
+#include "linalg/condition.h"
 #include "linalg/move.h"
-#include "linalg/products.h"
 #include "linalg/survey.h"
 #include "optgpu/linalg.h"
 
@@ -14,13 +14,12 @@ static optgpu_status lange(linalg_work *work, char norm, int64_t m, int64_t n, c
     const dense given = optgpu_matrix_argument(work, "a", a_base, m, n, lda);
     const dense value = optgpu_vector_argument(work, "value", value_base, 1);
     TRY(optgpu_choose_device(work, given, 0));
-    const dense a = at_hand(work, given), summed = norm == 'I' ? transposed(a) : a;
+    const dense a = at_hand(work, given);
     store_number(work, value,
-                 !has_elements(a) ? 0
-                 : norm == 'M'    ? optgpu_largest_element(work, a)
-                 : norm == 'F' || norm == 'E'
-                     ? optgpu_frobenius_norm(work, a)
-                     : optgpu_greatest(work, optgpu_survey(work, summed, 1).sums, summed.columns));
+                 !has_elements(a)             ? 0
+                 : norm == 'M'                ? optgpu_largest_element(work, a)
+                 : norm == 'F' || norm == 'E' ? optgpu_frobenius_norm(work, a)
+                                              : optgpu_one_norm(work, norm == 'I' ? transposed(a) : a));
     return work->status;
 }
 

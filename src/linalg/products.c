@@ -8,8 +8,6 @@
 #include "linalg/gpu/sweeps.h"
 #include "linalg/tune.h"
 
-#include <math.h>
-
 /* cuBLAS is slow with many right-hand sides for a small triangle. */
 enum { COLUMNS_PER_ROW_FOR_OWN_SOLVE = 32 };
 
@@ -113,23 +111,4 @@ void optgpu_require_pivots(linalg_work *work, dense factors) {
         if (value_at(pivots, i, 0) == 0)
             work->status = FAIL_AT(OPTGPU_SINGULAR, i,
                                    "the matrix is singular: pivot %" PRId64 " (counted from 0) is 0", i);
-}
-
-double optgpu_inverse_norm(linalg_work *work, dense first, dense second, double scale) {
-    const int64_t n = first.rows;
-    const dense solved = optgpu_new_like(work, first, n, 1);
-    norm_estimator estimator = optgpu_start_estimator(work, n);
-    const dense x = column_at(estimator.x, n);
-    while (work->status == OPTGPU_OK && optgpu_estimator_asks(&estimator)) {
-        optgpu_move_scaled(work, x, x, scale);
-        move(work, solved, x);
-        const dense order[2][2] = {{first, second}, {transposed(second), transposed(first)}};
-        for (const dense *t = order[estimator.wants_transpose]; t < order[estimator.wants_transpose] + 2; t++)
-            if (has_elements(*t))
-                optgpu_solve_left(work, *t, solved);
-        move(work, x, solved);
-        if (!isfinite(optgpu_largest_element(work, x)))
-            return INFINITY;
-    }
-    return estimator.estimate;
 }

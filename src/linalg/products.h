@@ -21,8 +21,4 @@ static inline void solve_right(linalg_work *work, dense b, dense t) {
 /* Fails with OPTGPU_SINGULAR at the first 0 on the diagonal. */
 void optgpu_require_pivots(linalg_work *work, dense factors);
 
-/* Estimates `scale` times the 1-norm of the inverse of a product of triangles, the second of which may be
- * empty. It is infinite if that overflows. */
-double optgpu_inverse_norm(linalg_work *work, dense first, dense second, double scale);
-
 #endif

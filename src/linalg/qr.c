@@ -6,8 +6,8 @@
 
 static optgpu_status require_at_least(const char *name, int64_t side, const char *lesser_name, int64_t lesser) {
     if (side < lesser)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %" PRId64 ", but must be at least %s, which is %" PRId64,
-                    name, side, lesser_name, lesser);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %" PRId64 ", but must be at least %s (%" PRId64 ")", name,
+                    side, lesser_name, lesser);
     return OPTGPU_OK;
 }
 

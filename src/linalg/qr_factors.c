@@ -10,7 +10,7 @@
 enum { FEWEST_TALL_ROWS = 256, FEWEST_ROWS_PER_COLUMN = 4, WIDEST_TALL = 512 };
 
 static bool suits_cholesky_qr(const linalg_work *work, dense a) {
-    return work->gpu && a.columns <= TUNE("TALL", WIDEST_TALL) &&
+    return (work->gpu || TUNE("CPU", 1)) && a.columns <= TUNE("TALL", WIDEST_TALL) &&
            a.rows >= larger(FEWEST_TALL_ROWS,
                             a.columns * larger(FEWEST_ROWS_PER_COLUMN, TUNE("SQ", 0) * a.columns / 16));
 }

@@ -42,6 +42,10 @@ double optgpu_largest_element(linalg_work *work, dense a) {
     return largest;
 }
 
+double optgpu_one_norm(linalg_work *work, dense a) {
+    return optgpu_greatest(work, optgpu_survey(work, a, 1).sums, a.columns);
+}
+
 double optgpu_frobenius_norm(linalg_work *work, dense a) {
     const double factor = optgpu_unit_factor(a.type, optgpu_largest_element(work, a));
     const double *squares = optgpu_survey(work, upright(a), factor).squares;

@@ -16,6 +16,7 @@ column_survey optgpu_survey(linalg_work *work, dense a, double scale);
 double optgpu_greatest(const linalg_work *work, const double *values, int64_t count);
 double optgpu_largest_element(linalg_work *work, dense a);
 
+double optgpu_one_norm(linalg_work *work, dense a);
 double optgpu_frobenius_norm(linalg_work *work, dense a);
 
 /* How a message names the caller's array, of which a view may be the transpose. */

@@ -117,6 +117,16 @@ static void general_eigen(linalg_work *work, dense a, dense w, dense left, dense
     check_iteration(work, info, "the eigenvalues");
 }
 
+void optgpu_eigen_without_balancing(linalg_work *work, dense a, dense w, dense left, dense right) {
+    const dense unused = new_on_host(work, a.type, a.rows + 1, 1);
+    int info = 0, low = 0, high = 0;
+    CALL_WITH_WORKSPACE(geevx, 'P', has_elements(left) ? 'V' : 'N', has_elements(right) ? 'V' : 'N', 'N',
+                        ROWS(a), ARRAY(a), DATA(w), DATA(columns_of(w, 1, 2)), ARRAY(left), ARRAY(right), &low,
+                        &high, DATA(unused), DATA(rows_of(unused, a.rows, a.rows + 1)), NULL, NULL, WORKSPACE,
+                        NULL);
+    check_iteration(work, info, "the eigenvalues");
+}
+
 const factorizer optgpu_lapack = {lu, cholesky, qr, form_q, apply_q, NULL, svd, symmetric_eigen, general_eigen};
 
 void optgpu_solve_on_cpu(dense t, dense b) {

@@ -6,6 +6,9 @@
 
 extern const factorizer optgpu_lapack;
 
+/* Its general_eigen, but without scaling rows and columns first. */
+void optgpu_eigen_without_balancing(linalg_work *work, dense a, dense w, dense left, dense right);
+
 /* Replaces B by the solution of T X = B. */
 void optgpu_solve_on_cpu(dense t, dense b);
 

@@ -1,5 +1,7 @@
 #include "linalg/cpu/sweeps.h"
 
+#include "linalg/kernel/noise.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -35,7 +37,8 @@ static void move_tile(dense to, dense from, move_options options, int64_t top, i
         for (int64_t row = larger(top, written.begin); row < smaller(top + TILE, written.end); row++) {
             const double value = row >= read.begin && row < read.end
                                      ? value_at(from, options.row_order ? options.row_order[row] : row, column)
-                                     : row == column && from.form & HAS_ONES;
+                                 : from.form & HAS_NOISE ? (double)noise_at(options.seed + column, row)
+                                                         : row == column && from.form & HAS_ONES;
             set_value(to, row, column, options.factors ? value * options.factors[column] : value);
         }
     }

@@ -1,5 +1,6 @@
 /* Copies a matrix through tiles, so that both sides are accessed along memory whatever their layouts. */
 #include "linalg/kernel/head.h"
+#include "linalg/kernel/noise.h"
 
 enum { TILE = 1 << MOVE_TILE_BITS, EACH = TILE / SWEEP_THREADS };
 
@@ -19,16 +20,6 @@ INLINE tile_place place_in_tile(matrix_view view, int row_bits, int turn) {
 INLINE int slot_of(tile_place place, int row_bits) {
     const int index = (place.column << row_bits) + place.row;
     return index + index / 32;
-}
-
-/* Evenly spread over -1..1. */
-INLINE real noise_at(unsigned seed, unsigned row) {
-    unsigned bits = seed * 0x9e3779b9u;
-    for (int round = 0; round < 3; round++) {
-        bits = (bits + row) * 0x2c1b3c6du;
-        bits ^= bits >> 15;
-    }
-    return (real)(int)bits * REAL(0x1p-31);
 }
 
 KERNEL(SWEEP_THREADS) void move_matrix(move_arguments args) {
@@ -59,9 +50,8 @@ KERNEL(SWEEP_THREADS) void move_matrix(move_arguments args) {
         if (row >= args.rows || column >= args.columns || !IS_STORED(args.to_form, row, column))
             continue;
         const real value = IS_STORED(args.from_form, row, column) ? tile[slot_of(place, row_bits)]
-                           : args.from_form & HAS_NOISE
-                               ? noise_at((unsigned)(args.seed + column), (unsigned)row)
-                               : (real)(row == column && args.from_form & HAS_ONES);
+                           : args.from_form & HAS_NOISE           ? noise_at(args.seed + column, row)
+                                                        : (real)(row == column && args.from_form & HAS_ONES);
         *element_of(args.to, row, column) =
             args.factors ? value * PLAIN_POINTER(const real, args.factors)[column] : value;
     }
