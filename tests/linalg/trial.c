@@ -26,8 +26,12 @@ static struct {
 } worst[MOST_MEASURES];
 
 static void describe(const trial *t, char *text) {
-#define AS_TEXT(name) #name,
-    static const char *const kinds[] = {MATRIX_KINDS(AS_TEXT)};
+    static const char *const kinds[] = {"UNIFORM",      "CONDITION_100", "ILL_CONDITIONED", "TWO_CLUSTERS",
+                                        "LOW_RANK",     "ALL_ZERO",      "ALL_ONES",        "ZERO_COLUMNS",
+                                        "TWIN_COLUMNS", "GRADED_ROWS",   "GRADED_COLUMNS",  "GRADED_BOTH",
+                                        "SCALED_UP",    "SCALED_DOWN",   "NEAR_OVERFLOW",   "NEAR_UNDERFLOW",
+                                        "KAHAN",        "HILBERT",       "VANDERMONDE",     "DIAGONAL"};
+    _Static_assert(COUNT_OF(kinds) == KIND_COUNT, "each kind has a name");
     snprintf(text, TEXT_BYTES, "%s, %s, %s-major, %lld x %lld, %s", t->latest_call,
              t->type == OPTGPU_F64 ? "fp64" : "fp32", t->layout == OPTGPU_ROW_MAJOR ? "row" : "column",
              (long long)t->m, (long long)t->n, kinds[t->kind]);
