@@ -37,9 +37,22 @@ static solution reference_solution(dense a, dense b, double rcond) {
     return (solution){block_of(x, a.columns, b.columns), s, rank};
 }
 
+/* gelsd's own sums of so many equal terms are too rough for a reference. */
+static void solve_all_ones(dense b, dense x) {
+    for (int64_t j = 0; j < b.columns; j++) {
+        long double sum = 0;
+        for (int64_t i = 0; i < b.rows; i++)
+            sum += (long double)AT(b, i, j);
+        for (int64_t i = 0; i < x.rows && b.rows > 0; i++)
+            AT(x, i, j) = (double)(sum / (b.rows * x.rows));
+    }
+}
+
 /* Only where the rank is beyond doubt. The bound is that of first-order perturbation theory. */
 static void expect_reference(const trial *t, dense a, dense b, solution got) {
     const solution wanted = reference_solution(a, b, by_type(t, 1e-11, 1e-6));
+    if (t->kind == ALL_ONES)
+        solve_all_ones(b, wanted.x);
     const double largest = wanted.rank ? wanted.s.at[0] : 1;
     const double condition = wanted.rank ? largest / wanted.s.at[wanted.rank - 1] : 1;
     if (condition > by_type(t, 1e8, 2e3))
