@@ -1,8 +1,8 @@
 /* Factorizations of one dense matrix, with LAPACKE's arguments after the context and no workspace.
  *
- * Any array may be in host or device memory, and an empty or unused one may be NULL. Outputs must not overlap
- * other arrays. Elements between the columns or rows of a matrix are never written. A side is at most
- * 2^31 - 1. Letters may be in either case. Each call returns when it is done.
+ * Any array, and any single result, may be in host or device memory, and an empty or unused one may be NULL.
+ * Outputs must not overlap other arrays. Elements between the columns or rows of a matrix are never written. A
+ * side is at most 2^31 - 1. Letters may be in either case. Each call returns when it is done.
  *
  * NaN or infinity in what a factorization or solver reads is OPTGPU_INVALID_DATA, with its row as the error
  * index, and no output changes. A result too large for its type is OPTGPU_OVERFLOW, and an iteration that fails
@@ -57,7 +57,7 @@ optgpu_status optgpu_sgecon(optgpu_context *ctx, optgpu_layout layout, char norm
                             int64_t lda, float anorm, float *rcond);
 
 /* The largest magnitude (norm 'M'), column sum ('1' or 'O') or row sum ('I'), or the Frobenius norm ('F' or
- * 'E'). NaN or infinity in A passes into the value. */
+ * 'E'). NaN or infinity in A passes into the value, which is also infinite if it overflows. */
 optgpu_status optgpu_dlange(optgpu_context *ctx, optgpu_layout layout, char norm, int64_t m, int64_t n,
                             const double *a, int64_t lda, double *value);
 optgpu_status optgpu_slange(optgpu_context *ctx, optgpu_layout layout, char norm, int64_t m, int64_t n,
@@ -106,15 +106,16 @@ optgpu_status optgpu_sqr(optgpu_context *ctx, optgpu_layout layout, int64_t m, i
  * for max(m, n) rows and X (n x nrhs) replaces its first n; any others, and a, are unchanged.
  *
  * The rank counts the singular values above rcond times the largest. If m >= n they are those of A with its
- * columns scaled to length 1, so units do not matter. A negative rcond means a few roundings: see the manual.
- * rank may be NULL. */
+ * columns scaled to length 1, so units do not change it. A negative rcond means a few roundings: see the
+ * manual. rank may be NULL. */
 optgpu_status optgpu_dlstsq(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, int64_t nrhs,
                             const double *a, int64_t lda, double *b, int64_t ldb, double rcond, int64_t *rank);
 optgpu_status optgpu_slstsq(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, int64_t nrhs,
                             const float *a, int64_t lda, float *b, int64_t ldb, float rcond, int64_t *rank);
 
 /* A = U diag(s) V', with the min(m, n) values s descending. A job is 'A' (all vectors), 'S' (the first
- * min(m, n)), 'O' (those, written over a; not both jobs) or 'N' (none). Otherwise a is destroyed. */
+ * min(m, n)), 'O' (those, written over a; not both jobs) or 'N' (none). Unless a job is 'O', a is left
+ * undefined. */
 optgpu_status optgpu_dgesvd(optgpu_context *ctx, optgpu_layout layout, char jobu, char jobvt, int64_t m,
                             int64_t n, double *a, int64_t lda, double *s, double *u, int64_t ldu, double *vt,
                             int64_t ldvt);

@@ -20,7 +20,7 @@
 typedef struct {
     tall_factors *f;
     int64_t n;
-    dense sums, cosines; /* upper triangles, on the device and on the host */
+    dense sums, cosines; /* upper triangles, where the work computes and on the host */
     double *lengths, *first_lengths;
     bool *is_noise;
 } passes;

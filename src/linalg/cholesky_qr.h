@@ -1,4 +1,4 @@
-/* The QR of a tall matrix on a GPU, from the Cholesky factors of A'A. Each pass reads and writes A once more.
+/* The QR of a tall matrix, from the Cholesky factors of A'A. Each pass reads and writes A once more.
  */
 #ifndef OPTGPU_LINALG_CHOLESKY_QR_H
 #define OPTGPU_LINALG_CHOLESKY_QR_H

@@ -1,7 +1,7 @@
 /* getrf, and what its factors give: solutions, the inverse and the determinant. */
 #include "linalg/factorizer.h"
 #include "linalg/move.h"
-#include "linalg/pivots.h"
+#include "linalg/order.h"
 #include "linalg/products.h"
 #include "linalg/survey.h"
 #include "optgpu/linalg.h"
@@ -42,13 +42,13 @@ static dense reordered(linalg_work *work, dense b, const int64_t *order) {
 /* Returns the solution in scratch. `b` is at hand. */
 static dense solve(linalg_work *work, dense lu, const int64_t *pivots, bool transposes, dense b) {
     const dense l = in_form(lu, AS_UNIT_LOWER), u = in_form(lu, AS_UPPER);
-    const int64_t *order = order_after(work, pivots, lu.rows, lu.rows);
+    const int64_t *order = optgpu_order_after(work, pivots, lu.rows, lu.rows);
     optgpu_require_pivots(work, lu);
     const dense x = reordered(work, b, transposes ? NULL : order);
     optgpu_solve_left(work, transposes ? transposed(u) : l, x);
     optgpu_solve_left(work, transposes ? transposed(l) : u, x);
     optgpu_require_no_overflow(work, "the solution", x);
-    return transposes ? reordered(work, x, inverse_order(work, order, lu.rows)) : x;
+    return transposes ? reordered(work, x, optgpu_inverse_order(work, order, lu.rows)) : x;
 }
 
 static optgpu_status getrf(linalg_work *work, int64_t m, int64_t n, void *a_base, int64_t lda, int64_t *ipiv) {

@@ -6,7 +6,6 @@
 #include "gemm/gpu/route.h"
 #include "linalg/cpu/lapack.h"
 #include "linalg/gpu/sweeps.h"
-#include "linalg/tune.h"
 
 /* cuBLAS is slow with many right-hand sides for a small triangle. */
 enum { COLUMNS_PER_ROW_FOR_OWN_SOLVE = 32 };
@@ -98,8 +97,7 @@ void optgpu_solve_left(linalg_work *work, dense t, dense b) {
         return;
     if (!b.on_device)
         optgpu_solve_on_cpu(t, b);
-    else if (b.columns >= TUNE("OWN", COLUMNS_PER_ROW_FOR_OWN_SOLVE) * t.rows ||
-             !optgpu_cublas_is_available(work->gpu))
+    else if (b.columns >= COLUMNS_PER_ROW_FOR_OWN_SOLVE * t.rows || !optgpu_cublas_is_available(work->gpu))
         solve_in_blocks(work, t, b);
     else
         solve_on_cublas(work, t, b);

@@ -52,17 +52,6 @@ static optgpu_status orgqr(linalg_work *work, int64_t m, int64_t n, int64_t k, v
     return work->status;
 }
 
-/* Reflectors leave either sign. */
-static void make_diagonal_positive(linalg_work *work, dense q, dense r) {
-    const dense signs = host_copy(work, OPTGPU_F64, diagonal_of(r));
-    if (work->status != OPTGPU_OK)
-        return;
-    for (int64_t j = 0; j < signs.rows; j++)
-        *cell(signs, j, 0) = *cell(signs, j, 0) < 0 ? -1 : 1;
-    scale_columns(work, q, cell(signs, 0, 0));
-    scale_columns(work, transposed(r), cell(signs, 0, 0));
-}
-
 static optgpu_status thin_qr(linalg_work *work, int64_t m, int64_t n, void *a_base, int64_t lda, void *r_base,
                              int64_t ldr) {
     REQUIRE_SIDE(m);
@@ -74,12 +63,11 @@ static optgpu_status thin_qr(linalg_work *work, int64_t m, int64_t n, void *a_ba
     if (!has_elements(a))
         return OPTGPU_OK;
     qr_factors f = optgpu_factor_qr(work, a, (qr_request){.label = LABEL("a")});
-    const dense triangle = in_form(copy_like(work, f.r, f.r), AS_UPPER);
+    /* Reflectors leave either sign on the diagonal. */
+    const double *signs = has_elements(f.tau) ? optgpu_diagonal_signs(work, f.r) : NULL;
+    optgpu_move_with(work, transposed(r), transposed(f.r), (move_options){.factors = signs});
     optgpu_make_q(work, &f);
-    if (has_elements(f.tau))
-        make_diagonal_positive(work, f.basis, triangle);
-    move(work, a, f.basis);
-    move(work, r, in_form(triangle, AS_WHOLE));
+    optgpu_move_with(work, a, f.basis, (move_options){.factors = signs});
     return work->status;
 }
 

@@ -6,13 +6,10 @@
 #include "linalg/products.h"
 #include "linalg/tune.h"
 
-/* The host's part of a pass grows with the cube of the width. */
-enum { FEWEST_TALL_ROWS = 256, FEWEST_ROWS_PER_COLUMN = 4, WIDEST_TALL = 512 };
-
-static bool suits_cholesky_qr(const linalg_work *work, dense a) {
-    return (work->gpu || TUNE("CPU", 1)) && a.columns <= TUNE("TALL", WIDEST_TALL) &&
-           a.rows >= larger(FEWEST_TALL_ROWS,
-                            a.columns * larger(FEWEST_ROWS_PER_COLUMN, TUNE("SQ", 0) * a.columns / 16));
+/* The host's part of a pass grows with the cube of the width, so a wider matrix needs ever more rows. */
+static bool suits_cholesky_qr(dense a) {
+    const int64_t n = a.columns;
+    return n <= 1024 && a.rows >= larger(256, n <= 64 ? 4 * n : n * n * n / TUNE("CUBE", 128));
 }
 
 static bool has_reflectors(const qr_factors *f) { return has_elements(f->tau); }
@@ -41,7 +38,7 @@ qr_factors optgpu_factor_qr(linalg_work *work, dense a, qr_request request) {
     tall_factors tall = {.basis = at_hand(work, a)};
     tall.is_borrowed = request.keeps_input && tall.basis.base == a.base;
     qr_factors f;
-    if (suits_cholesky_qr(work, a)) {
+    if (suits_cholesky_qr(a)) {
         f = by_cholesky(work, &tall, request);
     } else {
         tall.factors = optgpu_moderating_factors(work, request.label, tall.basis);

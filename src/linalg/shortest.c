@@ -3,53 +3,42 @@
 
 #include "linalg/cpu/lapack.h"
 #include "linalg/move.h"
-#include "linalg/pivots.h"
+#include "linalg/order.h"
 #include "linalg/products.h"
 #include "linalg/survey.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Rounding errors couple unrelated columns. Under very unequal weights it would pay to exploit that. */
 static dense null_space(linalg_work *work, dense v, double noise) {
     const int64_t n = v.rows, rank = v.columns;
-    const dense lu = copy_like(work, v, v), ordered = optgpu_new_like(work, v, n, n - rank);
+    const dense lu = copy_like(work, v, v), null = optgpu_new_like(work, v, n, n - rank);
     int64_t *pivots = HOST_ARRAY(work, int64_t, rank);
     optgpu_lapack.lu(work, lu, pivots);
-    const dense couplings = rows_of(ordered, 0, rank), null = optgpu_new_like(work, v, n, n - rank);
+    const dense couplings = rows_of(null, 0, rank);
     optgpu_move_scaled(work, couplings, transposed(rows_of(lu, rank, n)), -1);
     optgpu_solve_left(work, transposed(in_form(rows_of(lu, 0, rank), AS_UNIT_LOWER)), couplings);
-    fill(work, rows_of(ordered, rank, n), AS_IDENTITY);
+    fill(work, rows_of(null, rank, n), AS_IDENTITY);
     for (int64_t j = 0; j < couplings.columns && work->status == OPTGPU_OK; j++)
         for (int64_t i = 0; i < rank; i++)
             *cell(couplings, i, j) *= fabs(*cell(couplings, i, j)) > noise;
-    const int64_t *order = inverse_order(work, order_after(work, pivots, rank, n), n);
-    optgpu_move_with(work, null, ordered, (move_options){.row_order = order});
+    optgpu_reorder_rows(work, null, optgpu_inverse_order(work, optgpu_order_after(work, pivots, rank, n), n));
     return null;
-}
-
-static int by_falling_size(const void *a, const void *b, void *sizes) {
-    const int64_t i = *(const int64_t *)a, j = *(const int64_t *)b;
-    const double first = ((const double *)sizes)[i], second = ((const double *)sizes)[j];
-    return first != second ? (first < second) - (first > second) : (i > j) - (i < j);
 }
 
 /* Pivoted QR is accurate in every row of a weighted problem if the largest rows come first. */
 static dense weighted_fit(linalg_work *work, dense a, dense b, const double *weights) {
-    const dense unsorted[] = {copy_like(work, a, a), copy_like(work, b, b)};
-    dense sorted[2];
-    for (int i = 0; i < 2; i++)
-        scale_columns(work, transposed(unsorted[i]), weights);
-    double *sizes = optgpu_survey(work, transposed(unsorted[0]), 1).largest;
-    int64_t *order = order_after(work, NULL, 0, a.rows);
-    if (order)
-        qsort_r(order, (size_t)a.rows, sizeof *order, by_falling_size, sizes);
-    for (int i = 0; i < 2; i++) {
-        sorted[i] = optgpu_new_like(work, a, a.rows, unsorted[i].columns);
-        optgpu_move_with(work, sorted[i], unsorted[i], (move_options){.row_order = order});
-    }
-    optgpu_solve_with_pivoted_qr(work, sorted[0], sorted[1]);
-    return rows_of(sorted[1], 0, a.columns);
+    a = copy_like(work, a, a);
+    b = copy_like(work, b, b);
+    scale_columns(work, transposed(a), weights);
+    scale_columns(work, transposed(b), weights);
+    const dense sizes = column_at(optgpu_survey(work, transposed(a), 1).largest, a.rows);
+    optgpu_move_scaled(work, sizes, sizes, -1);
+    const int64_t *order = optgpu_ascending_order(work, (const void *)sizes.base, a.rows);
+    optgpu_reorder_rows(work, a, order);
+    optgpu_reorder_rows(work, b, order);
+    optgpu_solve_with_pivoted_qr(work, a, b);
+    return rows_of(b, 0, a.columns);
 }
 
 void optgpu_shorten_solutions(linalg_work *work, dense v, const double *weights, double noise, dense x) {

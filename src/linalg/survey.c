@@ -128,6 +128,13 @@ void optgpu_unscale_columns(linalg_work *work, dense a, const double *factors) {
     scale_columns(work, a, reciprocals);
 }
 
+double *optgpu_diagonal_signs(linalg_work *work, dense a) {
+    double *signs = (void *)host_copy(work, OPTGPU_F64, diagonal_of(a)).base;
+    for (int64_t j = 0; j < shorter_side(a) && work->status == OPTGPU_OK; j++)
+        signs[j] = signs[j] < 0 ? -1 : 1;
+    return signs;
+}
+
 void optgpu_move_scaled(linalg_work *work, dense to, dense from, double factor) {
     double *factors = factor != 1 ? HOST_ARRAY(work, double, to.columns) : NULL;
     for (int64_t j = 0; factors && j < to.columns; j++)

@@ -59,6 +59,9 @@ double optgpu_scale_to_unit(linalg_work *work, array_label label, dense a);
 /* Undoes scale_columns, which NULL also leaves alone. */
 void optgpu_unscale_columns(linalg_work *work, dense a, const double *factors);
 
+/* 1 or -1 for each element of the diagonal. */
+double *optgpu_diagonal_signs(linalg_work *work, dense a);
+
 /* to = factor from. */
 void optgpu_move_scaled(linalg_work *work, dense to, dense from, double factor);
 

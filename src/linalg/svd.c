@@ -1,9 +1,25 @@
 #include "linalg/svd.h"
 
 #include "linalg/factorizer.h"
-#include "linalg/move.h"
+#include "linalg/polar_svd.h"
 #include "linalg/qr_factors.h"
+#include "linalg/tune.h"
 #include "optgpu/linalg.h"
+#include <stdio.h>
+
+static bool try_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
+    if (work->status != OPTGPU_OK)
+        return false;
+    const scratch_block *kept = work->scratch;
+    const bool is_done = optgpu_polar_svd(work, a, s, u, vt);
+    optgpu_release_scratch(work, kept);
+    if (!is_done && TUNE("SAYFAIL", 0))
+        printf("[POLAR FAILED %ld %ld %d]\n", a.rows, a.columns, a.type);
+    /* The other method needs less memory. */
+    if (work->status == OPTGPU_OUT_OF_MEMORY || work->status == OPTGPU_NOT_CONVERGED)
+        work->status = OPTGPU_OK;
+    return is_done;
+}
 
 void optgpu_direct_svd(linalg_work *work, array_label label, dense a, dense s, dense u, dense vt) {
     const dense copy = optgpu_copy_for_iteration(work, SINGULAR_VALUES, a);
@@ -11,7 +27,9 @@ void optgpu_direct_svd(linalg_work *work, array_label label, dense a, dense s, d
     const double factor = optgpu_scale_to_unit(work, label, copy);
     const dense left = optgpu_new_like(work, copy, a.rows, larger(n, u.columns));
     const dense right = optgpu_new_like(work, copy, n, n);
-    optgpu_factorizer_for(work, copy)->svd(work, copy, s, left, right);
+    if (!(copy.on_device ? TUNE("POLAR", 1) : TUNE("POLARCPU", 0)) ||
+        !try_polar_svd(work, copy, s, left, right))
+        optgpu_factorizer_for(work, copy)->svd(work, copy, s, left, right);
     optgpu_move_scaled(work, s, s, 1 / factor);
     optgpu_require_no_overflow(work, "the largest singular value", s);
     move(work, u, left);

@@ -51,10 +51,14 @@ dense times_power_of_two(dense a, int exponent) {
     RETURN_MATRIX(a.rows, a.columns, AT(a, i, j) * half * rest);
 }
 
+/* In stretches, since the rounding errors of one long sum could exceed those under test. */
 dense product_of(dense x, dense y) {
+    enum { STRETCH = 512 };
     const dense product = filled(x.rows, y.columns, 0);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, SIDES(product), (int)x.columns, 1, STORAGE(x),
-                STORAGE(y), 1, STORAGE(product));
+    for (int64_t first = 0; first < x.columns && x.rows > 0 && y.columns > 0; first += STRETCH)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, SIDES(product),
+                    (int)smaller(STRETCH, x.columns - first), 1, &AT(x, 0, first), (int)x.rows,
+                    &AT(y, first, 0), (int)y.rows, 1, STORAGE(product));
     return product;
 }
 

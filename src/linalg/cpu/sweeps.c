@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A tile of either layout stays in the first cache. */
-enum { TILE = 32 };
+/* The cache lines of this many rows of a row-major matrix stay in the first two caches, at any distance. */
+enum { TILE_ROWS = 64 };
 
 typedef struct {
     int64_t begin, end;
@@ -23,38 +23,65 @@ static row_range stored_rows(dense a, int64_t column) {
                                           : after_above};
 }
 
-static void copy_columns(dense to, dense from) {
-    for (int64_t column = 0; column < to.columns; column++) {
-        const row_range rows = stored_rows(to, column);
-        memcpy(address_of(to, rows.begin, column), address_of(from, rows.begin, column),
-               (size_t)((rows.end - rows.begin) * type_bytes(to.type)));
+static void fill_rows(dense to, int form, move_options options, int64_t column, int64_t begin, int64_t end) {
+    if (!to.by_rows && !(form & HAS_NOISE) && begin < end) {
+        memset(address_of(to, begin, column), 0, (size_t)((end - begin) * type_bytes(to.type)));
+    } else {
+        for (int64_t row = begin; row < end; row++)
+            set_value(to, row, column, form & HAS_NOISE ? (double)noise_at(options.seed + column, row) : 0);
+    }
+    if (form & HAS_ONES && column >= begin && column < end)
+        set_value(to, column, column, options.factors ? options.factors[column] : 1);
+}
+
+/* A constant size makes each memcpy one load and one store. */
+static inline void copy_elements(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
+                                 int64_t bytes) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_step * bytes, from + i * from_step * bytes, (size_t)bytes);
+}
+
+static void copy_rows(dense to, dense from, move_options options, int64_t column, int64_t begin, int64_t end) {
+    if (begin >= end)
+        return;
+    char *first = address_of(to, begin, column);
+    const char *source = address_of(from, begin, column);
+    if (to.type != from.type || options.factors || options.row_order) {
+        const double factor = options.factors ? options.factors[column] : 1;
+        for (int64_t row = begin; row < end; row++)
+            set_value(to, row, column,
+                      factor * value_at(from, options.row_order ? options.row_order[row] : row, column));
+    } else if (!to.by_rows && !from.by_rows) {
+        memmove(first, source, (size_t)((end - begin) * type_bytes(to.type)));
+    } else if (to.type == OPTGPU_F64) {
+        copy_elements(first, row_step(to), source, row_step(from), end - begin, sizeof(double));
+    } else {
+        copy_elements(first, row_step(to), source, row_step(from), end - begin, sizeof(float));
     }
 }
 
-static void move_tile(dense to, dense from, move_options options, int64_t top, int64_t left) {
-    for (int64_t column = left; column < smaller(left + TILE, to.columns); column++) {
-        const row_range written = stored_rows(to, column), read = stored_rows(from, column);
-        for (int64_t row = larger(top, written.begin); row < smaller(top + TILE, written.end); row++) {
-            const double value = row >= read.begin && row < read.end
-                                     ? value_at(from, options.row_order ? options.row_order[row] : row, column)
-                                 : from.form & HAS_NOISE ? (double)noise_at(options.seed + column, row)
-                                                         : row == column && from.form & HAS_ONES;
-            set_value(to, row, column, options.factors ? value * options.factors[column] : value);
-        }
-    }
+static void move_rows(dense to, dense from, move_options options, int64_t column, int64_t top, int64_t bottom) {
+    const row_range written = stored_rows(to, column), read = stored_rows(from, column);
+    const int64_t begin = larger(top, written.begin), end = smaller(bottom, written.end);
+    if (begin >= end)
+        return;
+    const int64_t first = clamped(read.begin, begin, end), last = clamped(read.end, first, end);
+    fill_rows(to, from.form, options, column, begin, first);
+    copy_rows(to, from, options, column, first, last);
+    fill_rows(to, from.form, options, column, last, end);
 }
 
 void optgpu_move_on_cpu(const linalg_work *work, dense to, dense from, move_options options) {
     if (work->status != OPTGPU_OK)
         return;
-    if (to.type == from.type && to.by_rows == from.by_rows && (to.form & AS_WHOLE & ~from.form) == 0 &&
-        !options.row_order && !options.factors) {
-        copy_columns(as_stored(to), as_stored(from));
-        return;
+    if (to.by_rows && !options.row_order && !options.factors && !(from.form & HAS_NOISE)) {
+        to = transposed(to);
+        from = transposed(from);
     }
-    for (int64_t top = 0; top < to.rows; top += TILE)
-        for (int64_t left = 0; left < to.columns; left += TILE)
-            move_tile(to, from, options, top, left);
+    const int64_t height = to.by_rows || from.by_rows ? TILE_ROWS : to.rows;
+    for (int64_t top = 0; top < to.rows; top += height)
+        for (int64_t column = 0; column < to.columns; column++)
+            move_rows(to, from, options, column, top, top + height);
 }
 
 static inline void add_element(double value, double scale, double *largest, double *sum, double *squares) {

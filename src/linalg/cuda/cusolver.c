@@ -4,26 +4,24 @@
 #include "linalg/cuda/library.h"
 #include "linalg/gpu/hybrid.h"
 #include "linalg/move.h"
-#include "linalg/products.h"
-#include "linalg/survey.h"
+#include "linalg/order.h"
 #include "linalg/tune.h"
 
-#include <math.h>
-#include <stdio.h>
+enum { ROWS_PER_COLUMN_FOR_OWN_Q = 1024 };
 
 #define VECTOR(a) call.type, (a).base
 #define MATRIX(a) call.type, (a).base, larger((a).ld, 1)
 
-/* Asks for the size of a routine's workspace, and runs it. Any arguments after its info are in `LAST`. */
-#define RUN_WITH(routine, LAST, ...) \
+#define SPACE call.type, call.device_space, call.device_bytes, call.host_space, call.host_bytes, call.info
+
+/* Asks for the size of a routine's workspace, and runs it. */
+#define RUN(routine, ...) \
     do { \
         CALL_CUSOLVER(work, routine##_bufferSize, call.handle, NULL, __VA_ARGS__, call.type, \
                       &call.device_bytes, &call.host_bytes); \
         optgpu_give_solver_space(work, &call); \
-        CALL_CUSOLVER(work, routine, call.handle, NULL, __VA_ARGS__, SPACE, LAST); \
+        CALL_CUSOLVER(work, routine, call.handle, NULL, __VA_ARGS__, SPACE); \
     } while (0)
-#define SPACE call.type, call.device_space, call.device_bytes, call.host_space, call.host_bytes
-#define RUN(routine, ...) RUN_WITH(routine, call.info, __VA_ARGS__)
 
 static void end_iteration(linalg_work *work, const solver_call *call, const char *what) {
     if (optgpu_end_solver_call(work, call) > 0)
@@ -41,7 +39,7 @@ static void lu(linalg_work *work, dense a, int64_t *pivots) {
     CALL_CUSOLVER(work, Xgetrf_bufferSize, call.handle, NULL, a.rows, a.columns, MATRIX(a), call.type,
                   &call.device_bytes, &call.host_bytes);
     optgpu_give_solver_space(work, &call);
-    CALL_CUSOLVER(work, Xgetrf, call.handle, NULL, a.rows, a.columns, MATRIX(a), on_device, SPACE, call.info);
+    CALL_CUSOLVER(work, Xgetrf, call.handle, NULL, a.rows, a.columns, MATRIX(a), on_device, SPACE);
     optgpu_end_solver_call(work, &call);
     ATTEMPT(work, optgpu_copy(work->ctx, pivots, on_device, bytes));
 }
@@ -72,7 +70,7 @@ static void qr(linalg_work *work, dense a, dense tau) {
 
 /* orgqr counts in 32 bits, and is slow on a tall matrix. */
 static void form_q(linalg_work *work, dense a, dense tau) {
-    if (tau.rows == 0 || a.rows >= TUNE("ORG", 16) * a.columns || a.ld * a.columns > INT32_MAX / 2) {
+    if (tau.rows == 0 || a.rows >= ROWS_PER_COLUMN_FOR_OWN_Q * a.columns || a.ld * a.columns > INT32_MAX / 2) {
         optgpu_hybrid.form_q(work, a, tau);
         return;
     }
@@ -90,51 +88,7 @@ static void apply_q(linalg_work *work, dense reflectors, dense tau, bool transpo
     optgpu_hybrid.apply_q(work, reflectors, tau, transposes, c);
 }
 
-static double departure_from_orthonormal(linalg_work *work, dense q) {
-    const dense departure = optgpu_new_like(work, q, q.columns, q.columns);
-    fill(work, departure, AS_IDENTITY);
-    optgpu_multiply_gram(work, -1, q, 1, in_form(departure, AS_UPPER));
-    return optgpu_frobenius_norm(work, departure) / sqrt((double)q.columns);
-}
-
-/* The SVD from a polar decomposition is several times the faster, but perturbs a matrix that is nearly
- * singular. So it works on a copy, and counts only if its factors prove to be as good as Householder's. */
-static bool try_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
-    const int64_t n = a.columns;
-    const dense copy = copy_like(work, a, a), v = optgpu_new_like(work, a, n, n);
-    const dense left = has_elements(u) ? u : optgpu_new_like(work, a, a.rows, n);
-    const dense values = optgpu_room_for(work, s);
-    solver_call call = optgpu_start_solver_call(work);
-    double perturbation = 0;
-#define INFO_AND_PERTURBATION call.info, &perturbation
-    RUN_WITH(Xgesvdp, INFO_AND_PERTURBATION, vector_mode(true), left.columns == n, a.rows, n, MATRIX(copy),
-             VECTOR(values), MATRIX(left), MATRIX(v));
-    if (optgpu_end_solver_call(work, &call) > 0)
-        return false;
-    move(work, s, values);
-    move(work, vt, transposed(v));
-    const double tolerance = (double)TUNE("TOL", 4) * sqrt((double)a.rows) * epsilon_of(a.type);
-    const double du = departure_from_orthonormal(work, left), dv = departure_from_orthonormal(work, v);
-    scale_columns(work, v, cell(host_copy(work, OPTGPU_F64, s), 0, 0));
-    move(work, copy, a);
-    optgpu_multiply(work, -1, columns_of(left, 0, n), transposed(v), 1, copy);
-    const double dr = optgpu_frobenius_norm(work, copy) / optgpu_frobenius_norm(work, a);
-    if (TUNE("SAY", 0))
-        printf("[polar n=%ld pert %.2g u %.2g v %.2g r %.2g of tol] ", n, perturbation, du / tolerance,
-               dv / tolerance, dr / tolerance);
-    return du <= tolerance && dv <= tolerance && dr <= tolerance;
-}
-
 static void svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
-    const scratch_block *kept = work->scratch;
-    if (TUNE("POLAR", 1) && work->status == OPTGPU_OK) {
-        const bool is_done = try_polar_svd(work, a, s, u, vt) && work->status == OPTGPU_OK;
-        optgpu_release_scratch(work, kept);
-        if (is_done)
-            return;
-        /* It needs far more memory than gesvd, and may break down. */
-        work->status = OPTGPU_OK;
-    }
     solver_call call = optgpu_start_solver_call(work);
     const signed char job = (signed char)(!has_elements(u) ? 'N' : u.columns > a.columns ? 'A' : 'S');
     const dense values = optgpu_room_for(work, s);
@@ -145,12 +99,27 @@ static void svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
     move(work, s, values);
 }
 
+/* syevd can leave close eigenvalues out of order. */
+static void sort_eigenvalues(linalg_work *work, dense w, dense vectors) {
+    const int64_t *order =
+        optgpu_ascending_order(work, (const void *)host_copy(work, OPTGPU_F64, w).base, w.rows);
+    bool is_sorted = true;
+    for (int64_t i = 0; order && i < w.rows; i++)
+        is_sorted &= order[i] == i;
+    if (is_sorted)
+        return;
+    optgpu_reorder_rows(work, w, order);
+    if (has_elements(vectors))
+        optgpu_reorder_rows(work, transposed(vectors), order);
+}
+
 static void symmetric_eigen(linalg_work *work, dense a, dense w, bool with_vectors) {
     solver_call call = optgpu_start_solver_call(work);
     const dense values = optgpu_room_for(work, w);
     RUN(Xsyevd, vector_mode(with_vectors), CUBLAS_FILL_MODE_LOWER, a.rows, MATRIX(a), VECTOR(values));
     end_iteration(work, &call, "the eigenvalues");
     move(work, w, values);
+    sort_eigenvalues(work, w, with_vectors ? a : (dense){0});
 }
 
 static void general_eigen(linalg_work *work, dense a, dense w, dense left, dense right) {
@@ -170,9 +139,10 @@ static void general_eigen(linalg_work *work, dense a, dense w, dense left, dense
 static bool takes(iterative_problem problem, int64_t side) {
 #if KNOWS_GEEV
     if (problem == GENERAL_EIGEN)
-        return side >= TUNE("ITER", 256) && optgpu_cusolver.cusolverDnXgeev;
+        return side >= TUNE("ITER", 320) && optgpu_cusolver.cusolverDnXgeev;
 #endif
-    return problem <= SYMMETRIC_EIGEN && side >= TUNE("ITER", 128);
+    return (problem == SINGULAR_VALUES && side >= TUNE("ITER", 160)) ||
+           (problem == SYMMETRIC_EIGEN && side >= TUNE("ITER", 128));
 }
 
 const factorizer *optgpu_cusolver_for(const gpu_session *gpu) {

@@ -14,7 +14,7 @@
     X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) \
     WITH_SIZE_QUERY(X, Xgetrf) WITH_SIZE_QUERY(X, Xpotrf) WITH_SIZE_QUERY(X, Xgeqrf) \
     WITH_SIZE_QUERY(X, Dorgqr) WITH_SIZE_QUERY(X, Sorgqr) \
-    WITH_SIZE_QUERY(X, Xgesvd) WITH_SIZE_QUERY(X, Xgesvdp) WITH_SIZE_QUERY(X, Xsyevd)
+    WITH_SIZE_QUERY(X, Xgesvd) WITH_SIZE_QUERY(X, Xsyevd)
 // clang-format on
 
 /* These came with CUDA 12.6 Update 2, and are NULL in an older library. */

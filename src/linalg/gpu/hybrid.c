@@ -2,7 +2,7 @@
 
 #include "linalg/cpu/lapack.h"
 #include "linalg/move.h"
-#include "linalg/pivots.h"
+#include "linalg/order.h"
 #include "linalg/products.h"
 
 enum { PANEL = 64 };
@@ -11,8 +11,7 @@ static int64_t left_half(int64_t columns) { return round_up(columns / 2, PANEL);
 
 static void exchange_rows(linalg_work *work, dense a, const int64_t *pivots, int64_t count) {
     const scratch_block *kept = work->scratch;
-    const int64_t *order = order_after(work, pivots, count, a.rows);
-    optgpu_move_with(work, a, copy_like(work, a, a), (move_options){.row_order = order});
+    optgpu_reorder_rows(work, a, optgpu_order_after(work, pivots, count, a.rows));
     optgpu_release_scratch(work, kept);
 }
 

@@ -3,11 +3,10 @@
 #include "gemm/product.h"
 #include "gpu/builtin.h"
 #include "gpu/staging.h"
-#include "linalg/tune.h"
 
 #include <math.h>
 
-enum { GROUPS_PER_UNIT = 8, SURVEY_ROWS_PER_THREAD = 8 };
+enum { GROUPS_PER_UNIT = 8, SURVEY_ROWS_PER_THREAD = 8, LONGEST_RUN = 16, REGISTERS = 65536 };
 
 static matrix_view view_of(dense a) {
     return (matrix_view){
@@ -88,7 +87,7 @@ void optgpu_survey_on_gpu(linalg_work *work, dense a, double scale, column_surve
 
 /* Only CUDA's threads have registers for 64 values. */
 int64_t optgpu_widest_substitution(const gpu_session *gpu) {
-    return gpu->backend == &optgpu_cuda_backend ? TUNE("WIDEST", 64) : 32;
+    return gpu->backend == &optgpu_cuda_backend ? 64 : 32;
 }
 
 /* Backwards, an upper triangle is a lower one. */
@@ -108,18 +107,19 @@ void optgpu_substitute_on_gpu(linalg_work *work, dense t, dense b) {
     /* Few right-hand sides do not repay a kernel for their width. */
     const bool is_few = b.columns < SUBSTITUTE_THREADS || device->subgroup_size == 1;
     const int64_t width = round_up(t.rows, is_few ? 32 : t.rows <= 4 ? 4 : 8);
-    const int64_t run = b.by_rows || is_few ? 0 : width % 16 == 0 ? TUNE("RUN", 16) : width % 8 == 0 ? 8 : 4;
-    const int64_t resident =
-        TUNE("RES", clamped(65536 / SUBSTITUTE_THREADS / (width * type_bytes(b.type) / 4 + 40), 2, 8));
+    const int64_t run = b.by_rows || is_few ? 0 : smaller(width & -width, LONGEST_RUN);
+    const int64_t registers = width * type_bytes(b.type) / 4 + (run ? 48 : 40);
+    const int64_t resident = clamped(REGISTERS / SUBSTITUTE_THREADS / registers, 2, GROUPS_PER_UNIT);
+    /* Each group first loads the triangle, so a wide one should serve many columns. */
+    const int64_t waves = width > 32 ? 1 : 16;
     const int64_t tiles = divide_up(b.columns, SUBSTITUTE_THREADS);
-    substitute_arguments args = {.n = t.rows,
-                                 .columns = b.columns,
-                                 .t = is_upper ? reversed(t, true) : view_of(t),
-                                 .b = is_upper ? reversed(b, false) : view_of(b),
-                                 .has_ones = t.form & HAS_ONES,
-                                 .columns_per_group =
-                                     SUBSTITUTE_THREADS *
-                                     divide_up(tiles, TUNE("WAVES", 4) * resident * device->compute_units)};
+    substitute_arguments args = {
+        .n = t.rows,
+        .columns = b.columns,
+        .t = is_upper ? reversed(t, true) : view_of(t),
+        .b = is_upper ? reversed(b, false) : view_of(b),
+        .has_ones = t.form & HAS_ONES,
+        .columns_per_group = SUBSTITUTE_THREADS * divide_up(tiles, waves * resident * device->compute_units)};
     builtin_kernel kernel = start_kernel("linalg/kernel/substitute.h", "substitute", b.type);
     optgpu_builtin_define(&kernel, "WIDTH", width);
     optgpu_builtin_define(&kernel, "RUN", run);
