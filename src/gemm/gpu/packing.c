@@ -2,20 +2,18 @@
 
 #include <string.h>
 
-host_matrices optgpu_host_matrices(const product *p, int which) {
-    const operand *from = &p->operands[which];
-    const matrix_shape shape = optgpu_operand_shape(p, which);
-    const int64_t bytes = element_bytes(p, which);
+host_matrices optgpu_describe_matrices(const operand *from, matrix_shape shape, int64_t bytes, int64_t count,
+                                       int part) {
     if (!from->base || from->on_device)
         return (host_matrices){0};
     host_matrices host = {.base = from->base,
                           .column_bytes = shape.rows * bytes,
                           .columns = shape.columns,
-                          .items = from->stride == 0 ? 1 : p->count,
+                          .items = from->stride == 0 ? 1 : count,
                           .column_step = shape.columns > 1 ? from->ld * bytes : shape.rows * bytes,
-                          .item_step = p->count > 1 ? from->stride * bytes : 0,
+                          .item_step = count > 1 ? from->stride * bytes : 0,
                           .element_bytes = bytes,
-                          .part = which == OPERAND_C && p->is_symmetric ? p->part : PART_WHOLE};
+                          .part = part};
     /* What has no gaps is copied in one piece. */
     if (host.part == PART_WHOLE && host.column_step == host.column_bytes) {
         host.column_bytes *= host.columns;
@@ -28,9 +26,13 @@ host_matrices optgpu_host_matrices(const product *p, int which) {
     return host;
 }
 
-void optgpu_use_packed(product *p, int which, char *device) {
-    operand *moved = &p->operands[which];
-    const matrix_shape shape = optgpu_operand_shape(p, which);
+host_matrices optgpu_host_matrices(const product *p, int which) {
+    return optgpu_describe_matrices(&p->operands[which], optgpu_operand_shape(p, which),
+                                    element_bytes(p, which), p->count,
+                                    which == OPERAND_C && p->is_symmetric ? p->part : PART_WHOLE);
+}
+
+void optgpu_point_to_packed(operand *moved, matrix_shape shape, char *device) {
     moved->base = device;
     moved->ld = shape.rows;
     moved->stride = moved->stride == 0 ? 0 : shape.rows * shape.columns;

@@ -13,6 +13,8 @@ typedef struct {
 } host_matrices;
 
 /* Of no items if the operand is absent or in device memory. */
+host_matrices optgpu_describe_matrices(const operand *from, matrix_shape shape, int64_t bytes, int64_t count,
+                                       int part);
 host_matrices optgpu_host_matrices(const product *p, int which);
 
 static inline int64_t packed_bytes(const host_matrices *host) {
@@ -31,7 +33,11 @@ static inline byte_range owned_bytes(const host_matrices *host, int64_t column) 
 }
 
 /* Points an operand to its packed form. */
-void optgpu_use_packed(product *p, int which, char *device);
+void optgpu_point_to_packed(operand *moved, matrix_shape shape, char *device);
+
+static inline void optgpu_use_packed(product *p, int which, char *device) {
+    optgpu_point_to_packed(&p->operands[which], optgpu_operand_shape(p, which), device);
+}
 
 /* A packer of gpu/staging.h, whose `user` is a host_matrices. */
 void optgpu_pack_matrices(const void *user, bool to_device, char *pinned, int64_t offset, int64_t bytes);

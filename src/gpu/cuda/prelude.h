@@ -31,6 +31,9 @@ INLINE int thread_in_group(void) { return threadIdx.x; }
 INLINE int64_t group_index(void) { return blockIdx.x; }
 INLINE void group_barrier(void) { __syncthreads(); }
 
+/* Also orders the group's accesses to device memory. */
+INLINE void group_memory_barrier(void) { __syncthreads(); }
+
 /* Also a barrier. Only OpenCL needs the flag. */
 INLINE bool group_all(bool condition, int *flag) { return __syncthreads_and(condition); }
 
@@ -38,6 +41,7 @@ INLINE bool group_all(bool condition, int *flag) { return __syncthreads_and(cond
 INLINE bool subgroup_any(bool condition) { return __any_sync(WHOLE_WARP, condition); }
 INLINE real subgroup_read(real value, int thread) { return __shfl_sync(WHOLE_WARP, value, thread); }
 INLINE real subgroup_read_xor(real value, int mask) { return __shfl_xor_sync(WHOLE_WARP, value, mask); }
+INLINE int subgroup_read_xor_int(int value, int mask) { return __shfl_xor_sync(WHOLE_WARP, value, mask); }
 
 INLINE void atomic_add_int(int *target, int value) { atomicAdd(target, value); }
 INLINE void atomic_min_int(int *target, int value) { atomicMin(target, value); }

@@ -21,6 +21,7 @@ typedef long int64_t;
 
 INLINE int64_t group_index(void) { return get_group_id(0); }
 INLINE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+INLINE void group_memory_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 /* Also a barrier. A kernel uses each flag once. */
 INLINE bool group_all(bool condition, __local int *flag) {
@@ -44,6 +45,7 @@ INLINE real subgroup_read(real value, int thread) {
     return intel_sub_group_shuffle(value, (uint)thread % SUBGROUP_SIZE);
 }
 INLINE real subgroup_read_xor(real value, int mask) { return intel_sub_group_shuffle_xor(value, (uint)mask); }
+INLINE int subgroup_read_xor_int(int value, int mask) { return intel_sub_group_shuffle_xor(value, (uint)mask); }
 #else
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 
@@ -51,6 +53,7 @@ INLINE int thread_in_group(void) { return get_local_id(0); }
 INLINE bool subgroup_any(bool condition) { return condition; }
 INLINE real subgroup_read(real value, int thread) { return value; }
 INLINE real subgroup_read_xor(real value, int mask) { return value; }
+INLINE int subgroup_read_xor_int(int value, int mask) { return value; }
 #endif
 
 INLINE void atomic_add_int(__global int *target, int value) { atomic_add(target, value); }
