@@ -6,7 +6,9 @@
  * done.
  *
  * The status of a call is about its arguments and the device. Each item's outcome goes to `info`: 0, a pivot
- * counted from 1 as in LAPACK, or an optgpu_item_status. One item never affects another. */
+ * counted from 1 as in LAPACK, or an optgpu_item_status. One item never affects another.
+ *
+ * A matrix has at most 2^22 elements and a shorter side of at most 1024; a larger one is OPTGPU_UNSUPPORTED. */
 #ifndef OPTGPU_LINALG_BATCHED_H
 #define OPTGPU_LINALG_BATCHED_H
 
@@ -57,7 +59,7 @@ optgpu_status optgpu_orgqr_strided_batched(optgpu_context *ctx, optgpu_type type
 /* The thin SVD by one-sided Jacobi rotations, with s descending; a is unchanged. jobz is 'V' for U (m x
  * min(m, n)) and V' (min(m, n) x n), which are orthonormal whatever the rank, or 'N'. An item has converged
  * when the cosine of every pair of columns is within `tolerance`. A tolerance or max_sweeps of 0 is the
- * default, which gives full precision. */
+ * default, which gives full precision; a smaller tolerance, or more than 1000 sweeps, has no further effect. */
 optgpu_status optgpu_gesvdj_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                             char jobz, int64_t m, int64_t n, const void *a, int64_t lda,
                                             int64_t stride_a, void *s, int64_t stride_s, void *u, int64_t ldu,
