@@ -4,7 +4,7 @@
 #include "linalg/batched/teams.h"
 
 /* Some devices count a launch's threads in 32 bits. */
-enum { MOST_GROUPS = 1 << 22, SHARE_OF_MEMORY = 16 };
+enum { MOST_GROUPS = 1 << 21, SHARE_OF_MEMORY = 16 };
 
 #define MOST_SCRATCH_BYTES (512 * MIB)
 

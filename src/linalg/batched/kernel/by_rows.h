@@ -11,7 +11,7 @@
     UNROLL_ON_GPU \
     for (int r = 0; r < ROWS_EACH; r++)
 
-/* It may be past the end, and then it stands for the last. */
+/* A lane whose row is past the end reads the last instead. */
 INLINE int own_row(const team *t, int r) { return r * LANES + t->lane; }
 INLINE int read_row(const team *t, int r) { return lesser(own_row(t, r), N - 1); }
 

@@ -5,15 +5,8 @@
 
 #include "gpu/elements.h"
 
-/* The arguments of the matrix kernels ask for this, and lend their names for the parts of a matrix. */
+/* For gemm/kernel/arguments.h, which names the parts of a matrix. */
 #define SUM f32
-
-/* A device without subgroups is a CPU, whose compiler is much quicker with rolled loops. */
-#if SUBGROUP_SIZE > 1
-#define UNROLL_ON_GPU UNROLL
-#else
-#define UNROLL_ON_GPU KEEP_ROLLED
-#endif
 
 /* These let the host vectorise a loop. */
 #define INDEPENDENT

@@ -70,6 +70,7 @@ INLINE int flags_start(item_shape s) {
 }
 INLINE int work_length(item_shape s) { return flags_start(s) + ITEM_FLAGS; }
 
+/* Member by member, because Intel's CPU runtime miscompiles a choice among whole structures. */
 INLINE array_form form_of(item_shape s, int which) {
     const bool is_svd = s.routine == GESVDJ, is_vector = which == ITEM_VECTOR, is_b = which == ITEM_B;
     const bool is_input =

@@ -47,8 +47,7 @@ KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void factor(batch_arguments args) {
     fetch_items(shape, &args, ITEM_B, thread, areas);
     group_barrier();
     conclude(&own, &args, group_index() * ITEMS + thread / TEAM, compute_shaped(&own, &args));
-    /* If the compiler knew the thread for the same, it would hold each element's place in a register all along.
-     */
+    /* Hidden from the compiler, which would else keep each element's place in a register since the fetch. */
     const unsigned same_thread = thread + (unsigned)zero[0];
     store_items(shape, &args, ITEM_A, same_thread, areas);
     store_items(shape, &args, ITEM_VECTOR, same_thread, areas);
