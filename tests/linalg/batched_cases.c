@@ -2,7 +2,7 @@
 
 #include "random.h"
 
-enum { LONGEST_FOR_MANY = 64, LONGEST_FOR_ALL_KINDS = 100 };
+enum { LONGEST_FOR_MANY = 70, LONGEST_FOR_ALL_KINDS = 100 };
 
 /* Multiplies by a random reflector, on the left if the lines are columns. */
 static void mix(double *a, int length, int step, int lines, int line_step, uint64_t *seed) {

@@ -62,7 +62,7 @@ static void check_cholesky(const batch_case *c) {
 
 static const case_shape SHAPES[] = {{1, 1, false},    {2, 2, false},   {4, 4, false},   {5, 5, true},
                                     {8, 8, false},    {11, 11, false}, {16, 16, false}, {27, 27, false},
-                                    {32, 32, false},  {50, 50, false}, {64, 64, false}, {100, 100, false},
+                                    {32, 32, false},  {50, 50, false}, {70, 70, false}, {100, 100, false},
                                     {300, 300, false}};
 
 TEST(batched_cholesky_factors_and_solves_in_fp64) {

@@ -54,7 +54,7 @@ static void check_lu(const batch_case *c) {
 
 static const case_shape SHAPES[] = {{1, 1, false},    {2, 2, false},   {3, 3, true},    {4, 4, false},
                                     {7, 7, false},    {12, 12, false}, {16, 16, false}, {21, 21, false},
-                                    {32, 32, false},  {50, 50, false}, {64, 64, false}, {100, 100, false},
+                                    {32, 32, false},  {50, 50, false}, {70, 70, false}, {100, 100, false},
                                     {300, 300, false}};
 
 TEST(batched_lu_factors_and_solves_in_fp64) { check_shapes(OPTGPU_F64, SHAPES, COUNT_OF(SHAPES), check_lu); }

@@ -6,11 +6,11 @@ enum { GENERAL_GROUP = 256, GENERAL_RESIDENT_THREADS = 1024, MOST_GENERAL_SQUADS
 /* A compute unit as on NVIDIA's GPUs, where a register holds 4 bytes. Other compilers ignore the hint. */
 enum { UNIT_REGISTERS = 64 * 1024, THREAD_REGISTERS = 255, SCHEDULED_THREADS = 128, MOST_RESIDENT_GROUPS = 32 };
 
-/* Beyond these, unrolled code spills, or takes long to compile. */
-enum { MOST_HELD_REGISTERS = 200, LONGEST_SIDE_IN_REGISTERS = 64 };
+/* Beyond these, local memory is quicker, or unrolled code takes long to compile. */
+enum { MOST_FOR_ROWS = 160, MOST_FOR_COLUMNS = 200, LONGEST_SIDE_IN_REGISTERS = 64 };
 
 /* What a thread takes besides the reals that it holds; Cholesky also has the places of a triangle. */
-enum { OTHER_REGISTERS = 40, OTHER_CHOLESKY_REGISTERS = 80, REGISTERS_WITH_LOCAL_MEMORY = 80 };
+enum { OTHER_REGISTERS = 40, OTHER_CHOLESKY_REGISTERS = 86, REGISTERS_WITH_LOCAL_MEMORY = 80 };
 
 enum { BANK_ROW_BYTES = 128 };
 
@@ -86,8 +86,8 @@ static team_plan plan_in_registers(const limits *l) {
     if (s.routine == GETRF)
         plan.shape.transposed ^= 1 << ITEM_A;
     lay_out(l, &plan, held + (s.routine == POTRF ? OTHER_CHOLESKY_REGISTERS : OTHER_REGISTERS));
-    plan.is_shaped &=
-        s.routine != GESVDJ && held <= MOST_HELD_REGISTERS && greater(s.m, s.n) <= LONGEST_SIDE_IN_REGISTERS;
+    plan.is_shaped &= s.routine != GESVDJ && held <= (is_qr ? MOST_FOR_COLUMNS : MOST_FOR_ROWS) &&
+                      greater(s.m, s.n) <= LONGEST_SIDE_IN_REGISTERS;
     return plan;
 }
 
