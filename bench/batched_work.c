@@ -4,19 +4,9 @@
 
 enum { MOST_ITEMS = 200000, LONGEST_VECTOR = 32, PATTERN_ELEMENTS = 1 << 19 };
 
-static void check_cusolver(cusolverStatus_t status) {
-    if (status != CUSOLVER_STATUS_SUCCESS) {
-        fprintf(stderr, "cuSOLVER failed with status %d\n", (int)status);
-        exit(1);
-    }
-}
-
 batched_work open_batched_work(void) {
     batched_work work = {.matrices = open_matrix_work()};
-    void *stream = NULL;
-    check(optgpu_context_get_stream(work.matrices.ctx, &stream));
-    check_cusolver(cusolverDnCreate(&work.cusolver));
-    check_cusolver(cusolverDnSetStream(work.cusolver, stream));
+    work.cusolver = open_cusolver(&work.matrices);
     check_cusolver(cusolverDnCreateGesvdjInfo(&work.jacobi));
     void **const arrays[] = {&work.right_sides,  &work.solutions,      &work.vectors,     &work.info,
                              &work.factor_table, &work.solution_table, &work.vector_table};

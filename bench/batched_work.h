@@ -2,9 +2,8 @@
 #ifndef BENCH_BATCHED_WORK_H
 #define BENCH_BATCHED_WORK_H
 
-#include "matrix_work.h"
+#include "cusolver_handle.h"
 
-#include <cusolverDn.h>
 #include <stdbool.h>
 
 typedef enum { GETRF, GETRS, POTRF, POTRS, GEQRF, ORGQR, GESVDJ } routine;

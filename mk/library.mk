@@ -9,7 +9,7 @@ WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
     $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
 LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% src/linalg/cuda/% tests/fake-cuda/% bench/gpu_gemm.c bench/gpu_jacobian.c bench/matrix_work.c \
-                              bench/gpu_batched.c bench/batched_%) \
+                              bench/gpu_linalg.c bench/solver_work.c bench/gpu_batched.c bench/batched_%) \
             $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)

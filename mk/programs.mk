@@ -2,7 +2,7 @@
 
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
-MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_batched))
+MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
@@ -42,7 +42,8 @@ $(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
 $(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
 $(MATRIX_BENCHMARKS): EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
 $(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
-$(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
+$(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
+$(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 

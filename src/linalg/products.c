@@ -16,6 +16,10 @@ static dense beside(linalg_work *work, dense result, dense a) {
                : in_form(copy_like(work, result, a), a.form);
 }
 
+static dense whole_beside(linalg_work *work, dense result, dense a) {
+    return a.form == AS_WHOLE ? beside(work, result, a) : copy_like(work, result, a);
+}
+
 static void run_product(linalg_work *work, product p, dense c) {
     p.input = p.output = c.type;
     p.m = c.rows;
@@ -30,8 +34,8 @@ static void run_product(linalg_work *work, product p, dense c) {
 }
 
 void optgpu_multiply(linalg_work *work, double alpha, dense a, dense b, double beta, dense c) {
-    const dense left = beside(work, c, c.by_rows ? transposed(b) : a);
-    const dense right = beside(work, c, c.by_rows ? transposed(a) : b);
+    const dense left = whole_beside(work, c, c.by_rows ? transposed(b) : a);
+    const dense right = whole_beside(work, c, c.by_rows ? transposed(a) : b);
     run_product(work,
                 (product){.k = a.columns,
                           .alpha = alpha,
@@ -44,7 +48,7 @@ void optgpu_multiply(linalg_work *work, double alpha, dense a, dense b, double b
 }
 
 void optgpu_multiply_gram(linalg_work *work, double alpha, dense a, double beta, dense c) {
-    a = beside(work, c, a);
+    a = whole_beside(work, c, a);
     run_product(work,
                 (product){.k = a.rows,
                           .alpha = alpha,

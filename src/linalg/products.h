@@ -4,7 +4,7 @@
 
 #include "linalg/work.h"
 
-/* C = alpha A B + beta C, of whole matrices. */
+/* C = alpha A B + beta C, where C is whole. */
 void optgpu_multiply(linalg_work *work, double alpha, dense a, dense b, double beta, dense c);
 
 /* C = alpha A'A + beta C, where C is a column-major triangle. */

@@ -87,7 +87,7 @@ void optgpu_make_reflectors(linalg_work *work, qr_factors *f) {
         f->tau = new_on_host(work, work->type, n, 1);
         if (work->status == OPTGPU_OK)
             factor_with_signs(lu, f->tau, f->r);
-        optgpu_multiply(work, 1, copy_like(work, lu, in_form(lu, AS_UPPER)), f->last, 0, divisor);
+        optgpu_multiply(work, 1, in_form(lu, AS_UPPER), f->last, 0, divisor);
         solve_right(work, f->basis, in_form(divisor, AS_UPPER));
         move(work, top, lu);
     }

@@ -77,3 +77,9 @@ const char *run_built_program(const char *program, const char *argument, char *c
                status, text);
     return text;
 }
+
+void check_passes_with(char *variable, const char *test) {
+    char *const variables[] = {variable, test_format("OPTGPU_DEVICE=%s", optgpu_context_device(test_context())),
+                               NULL};
+    CHECK_CONTAINS(run_built_program("tests/run", test, variables, 0), "1 passed");
+}

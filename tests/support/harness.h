@@ -74,4 +74,7 @@ const char *run_built_program(const char *program, const char *argument, char *c
                               int wanted_status);
 const char *build_folder(void);
 
+/* Runs "SUITE/TEST" on the test's device in a process with one more environment variable. */
+void check_passes_with(char *variable, const char *test);
+
 #endif
