@@ -3,21 +3,20 @@
 #include "core/error.h"
 #include "core/sizes.h"
 
-#include "linalg/tune.h"
 #include <string.h>
 
 #define CHUNK_BYTES (16 * MIB)
-#define MOST_FOR_ONE_THREAD (512 * KIB)
+#define MOST_FOR_ONE_THREAD (4 * MIB)
 
 void optgpu_pack_contiguous(const void *user, bool to_device, char *pinned, int64_t offset, int64_t bytes) {
     char *theirs = (char *)user + offset;
     memcpy(to_device ? pinned : theirs, to_device ? theirs : pinned, (size_t)bytes);
 }
 
-/* One core copies several times slower than the link. */
+/* One core copies several times slower than the link, but waking the others can take milliseconds. */
 static void pack_chunk(packer pack, const void *user, bool to_device, char *pinned, int64_t offset,
                        int64_t bytes) {
-    const int threads = copy_threads(bytes > TUNE("ONE", MOST_FOR_ONE_THREAD));
+    const int threads = copy_threads(bytes > MOST_FOR_ONE_THREAD);
     const int64_t each = round_up(divide_up(bytes, threads), 4 * KIB);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int64_t begin = 0; begin < bytes; begin += each)

@@ -6,10 +6,8 @@
 #include "linalg/cpu/lapack.h"
 #include "linalg/move.h"
 #include "linalg/products.h"
-#include "linalg/tune.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* Of the cosines between columns, in the Frobenius norm. It keeps the condition number below 2. */
 #define MOST_DEPARTURE 0.5
@@ -141,17 +139,12 @@ bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f, i
     for (int pass = 1; work->status == OPTGPU_OK; pass++) {
         if (!is_nearly_orthogonal(&p))
             replace_negligible_columns(work, &p, pass);
-        if (work->status == OPTGPU_OK && is_nearly_orthogonal(&p)) {
-            if (TUNE("SAY", 0))
-                printf("[%d passes] ", pass);
+        if (work->status == OPTGPU_OK && is_nearly_orthogonal(&p))
             return factor_shifted(work, &p, 0);
-        }
         if (pass >= most_passes || !factor_with_margin(work, &p))
             break;
         divide_basis(work, f);
         measure_columns(work, &p);
     }
-    if (TUNE("SAY", 0) && !work->status)
-        printf("[FALLBACK] ");
     return false;
 }

@@ -6,10 +6,8 @@
 #include "linalg/factorizer.h"
 #include "linalg/products.h"
 #include "linalg/survey.h"
-#include "linalg/tune.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* One pass of Cholesky QR loses this many roundings at most. */
 enum { MOST_SQUARED_CONDITION = 100 };
@@ -81,8 +79,6 @@ static bool is_orthonormal(linalg_work *work, dense q) {
     fill(work, departure, AS_IDENTITY);
     optgpu_multiply_gram(work, -1, q, 1, departure);
     const double norm = optgpu_frobenius_norm(work, departure);
-    if (TUNE("SAY", 0))
-        printf("[orth %.2g] ", norm / (rounding_in(q) * sqrt((double)q.columns)));
     optgpu_release_scratch(work, kept);
     return norm <= rounding_in(q) * sqrt((double)q.columns);
 }
@@ -117,7 +113,5 @@ bool optgpu_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
     scale_columns(work, v, (const void *)values.base);
     move(work, residual, a);
     optgpu_multiply(work, -1, columns_of(u, 0, a.columns), transposed(v), 1, residual);
-    if (TUNE("SAY", 0))
-        printf("[res %.2g] ", optgpu_frobenius_norm(work, residual) / (rounding_in(a) * norm));
     return optgpu_frobenius_norm(work, residual) <= rounding_in(a) * norm && work->status == OPTGPU_OK;
 }

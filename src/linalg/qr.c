@@ -19,7 +19,7 @@ static optgpu_status geqrf(linalg_work *work, int64_t m, int64_t n, void *a_base
     TRY(optgpu_choose_device(work, a, tau.rows));
     if (!has_elements(a))
         return OPTGPU_OK;
-    qr_factors f = optgpu_factor_qr(work, a, (qr_request){.label = LABEL("a")});
+    qr_factors f = optgpu_factor_qr(work, a, (qr_request){.label = LABEL("a"), .for_reflectors = true});
     optgpu_make_reflectors(work, &f);
     move(work, a, f.basis);
     move(work, tau, f.tau);

@@ -4,12 +4,15 @@
 #include "linalg/factorizer.h"
 #include "linalg/move.h"
 #include "linalg/products.h"
-#include "linalg/tune.h"
+
+enum { FEWEST_ROWS = 256, FEWEST_ROWS_PER_COLUMN = 4, THIN_COLUMNS = 64, MOST_COLUMNS = 1024 };
 
 /* The host's part of a pass grows with the cube of the width, so a wider matrix needs ever more rows. */
-static bool suits_cholesky_qr(dense a) {
+static bool suits_cholesky_qr(dense a, bool for_reflectors) {
     const int64_t n = a.columns;
-    return n <= 1024 && a.rows >= larger(256, n <= 64 ? 4 * n : n * n * n / TUNE("CUBE", 128));
+    if (n <= THIN_COLUMNS)
+        return a.rows >= larger(FEWEST_ROWS, FEWEST_ROWS_PER_COLUMN * n);
+    return !for_reflectors && n <= MOST_COLUMNS && a.rows >= n * n * n / THIN_COLUMNS;
 }
 
 static bool has_reflectors(const qr_factors *f) { return has_elements(f->tau); }
@@ -38,7 +41,7 @@ qr_factors optgpu_factor_qr(linalg_work *work, dense a, qr_request request) {
     tall_factors tall = {.basis = at_hand(work, a)};
     tall.is_borrowed = request.keeps_input && tall.basis.base == a.base;
     qr_factors f;
-    if (suits_cholesky_qr(a)) {
+    if (suits_cholesky_qr(a, request.for_reflectors)) {
         f = by_cholesky(work, &tall, request);
     } else {
         tall.factors = optgpu_moderating_factors(work, request.label, tall.basis);

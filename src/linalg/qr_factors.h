@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     array_label label;
-    bool keeps_input;
+    bool keeps_input, for_reflectors;
     int most_passes; /* of Cholesky QR before Householder's takes over; 0 is the default */
 } qr_request;
 

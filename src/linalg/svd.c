@@ -3,9 +3,7 @@
 #include "linalg/factorizer.h"
 #include "linalg/polar_svd.h"
 #include "linalg/qr_factors.h"
-#include "linalg/tune.h"
 #include "optgpu/linalg.h"
-#include <stdio.h>
 
 static bool try_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt) {
     if (work->status != OPTGPU_OK)
@@ -13,8 +11,6 @@ static bool try_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt
     const scratch_block *kept = work->scratch;
     const bool is_done = optgpu_polar_svd(work, a, s, u, vt);
     optgpu_release_scratch(work, kept);
-    if (!is_done && TUNE("SAYFAIL", 0))
-        printf("[POLAR FAILED %ld %ld %d]\n", a.rows, a.columns, a.type);
     /* The other method needs less memory. */
     if (work->status == OPTGPU_OUT_OF_MEMORY || work->status == OPTGPU_NOT_CONVERGED)
         work->status = OPTGPU_OK;
@@ -27,8 +23,7 @@ void optgpu_direct_svd(linalg_work *work, array_label label, dense a, dense s, d
     const double factor = optgpu_scale_to_unit(work, label, copy);
     const dense left = optgpu_new_like(work, copy, a.rows, larger(n, u.columns));
     const dense right = optgpu_new_like(work, copy, n, n);
-    if (!(copy.on_device ? TUNE("POLAR", 1) : TUNE("POLARCPU", 0)) ||
-        !try_polar_svd(work, copy, s, left, right))
+    if (!copy.on_device || !try_polar_svd(work, copy, s, left, right))
         optgpu_factorizer_for(work, copy)->svd(work, copy, s, left, right);
     optgpu_move_scaled(work, s, s, 1 / factor);
     optgpu_require_no_overflow(work, "the largest singular value", s);
@@ -38,7 +33,7 @@ void optgpu_direct_svd(linalg_work *work, array_label label, dense a, dense s, d
 
 static void svd_through_qr(linalg_work *work, array_label label, dense a, dense s, dense u, dense vt) {
     const int64_t n = a.columns;
-    qr_factors f = optgpu_factor_qr(work, a, (qr_request){.label = label});
+    qr_factors f = optgpu_factor_qr(work, a, (qr_request){.label = label, .for_reflectors = u.columns > n});
     /* This changes the signs in R, so it comes first. */
     if (u.columns > n)
         optgpu_make_reflectors(work, &f);

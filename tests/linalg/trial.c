@@ -13,9 +13,9 @@ const matrix_shape *const block_shapes =
            {128, 128}, {129, 127}, {129, 129}, {321, 321}, {400, 300});
 const matrix_shape *const thin_shapes =
     SHAPES({256, 1}, {257, 2}, {300, 7}, {511, 8}, {600, 9}, {1000, 17}, {1025, 32}, {900, 33}, {640, 47},
-           {513, 56}, {256, 64}, {260, 65}, {520, 129}, {1200, 300});
+           {513, 56}, {256, 64}, {260, 65}, {4500, 65}, {520, 129}, {1200, 300});
 const matrix_shape *const very_tall_shapes = SHAPES({100000, 3}, {30001, 16}, {20011, 40}, {20000, 64});
-const matrix_shape *const cuda_shapes = SHAPES({777, 777}, {1024, 1024}, {1100, 700});
+const matrix_shape *const cuda_shapes = SHAPES({777, 777}, {1024, 1024}, {1100, 700}, {34000, 129});
 
 enum { RATIO_LIMIT = 30, TEXT_BYTES = 256, MOST_MEASURES = 16 };
 

@@ -5,9 +5,11 @@
 #include "linalg/gpu/hybrid.h"
 #include "linalg/move.h"
 #include "linalg/order.h"
-#include "linalg/tune.h"
 
 enum { ROWS_PER_COLUMN_FOR_OWN_Q = 1024 };
+
+/* Below these sides the host is faster, with the copies there and back. An SVD is like a symmetric problem. */
+enum { SMALLEST_SYMMETRIC = 128, SMALLEST_GENERAL = 320 };
 
 #define VECTOR(a) call.type, (a).base
 #define MATRIX(a) call.type, (a).base, larger((a).ld, 1)
@@ -135,14 +137,13 @@ static void general_eigen(linalg_work *work, dense a, dense w, dense left, dense
 #endif
 }
 
-/* Below these sides the host is faster, with the copies there and back. cuSOLVER has no left eigenvectors. */
+/* cuSOLVER has no left eigenvectors. */
 static bool takes(iterative_problem problem, int64_t side) {
 #if KNOWS_GEEV
     if (problem == GENERAL_EIGEN)
-        return side >= TUNE("ITER", 320) && optgpu_cusolver.cusolverDnXgeev;
+        return side >= SMALLEST_GENERAL && optgpu_cusolver.cusolverDnXgeev;
 #endif
-    return (problem == SINGULAR_VALUES && side >= TUNE("ITER", 160)) ||
-           (problem == SYMMETRIC_EIGEN && side >= TUNE("ITER", 128));
+    return (problem == SINGULAR_VALUES || problem == SYMMETRIC_EIGEN) && side >= SMALLEST_SYMMETRIC;
 }
 
 const factorizer *optgpu_cusolver_for(const gpu_session *gpu) {
