@@ -21,13 +21,13 @@ solver_work open_solver_work(void);
 /* Makes `original`. A condition of 1 means uniform random elements. Otherwise the singular values fall evenly
  * on a logarithmic scale, and all columns are of like length. */
 void make_matrix(solver_work *work, int64_t m, int64_t n, double condition);
-void restore_matrix(void *work);
+void restore_matrix(void *user);
 
 /* A QR leaves Q in a and R in square. An SVD leaves U in u and V' in square, or V if it is the polar one. */
-void their_getrf(void *work);
-void their_qr(void *work);
-void their_gesvd(void *work);
-void their_gesvdp(void *work);
+void their_getrf(void *user);
+void their_qr(void *user);
+void their_gesvd(void *user);
+void their_gesvdp(void *user);
 
 /* |original - left right| / (|original| eps) and |I - Q'Q| / (sqrt(n) eps), in the Frobenius norm. LAPACK's
  * ratios are smaller by a factor of about m. `right` is n x n. */

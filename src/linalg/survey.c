@@ -24,8 +24,7 @@ column_survey optgpu_survey(linalg_work *work, dense a, double scale) {
 
 double optgpu_greatest(const linalg_work *work, const double *values, int64_t count) {
     double greatest = 0;
-    for (int64_t i = 0; i < count && work->status == OPTGPU_OK; i++)
-        greatest = values[i] > greatest || isnan(values[i]) ? values[i] : greatest;
+    for (int64_t i = 0; values && i < count && work->status == OPTGPU_OK; i++) greatest = values[i] > greatest || isnan(values[i]) ? values[i] : greatest;
     return greatest;
 }
 
@@ -58,7 +57,7 @@ double optgpu_frobenius_norm(linalg_work *work, dense a) {
 static void refuse_first_bad_element(linalg_work *work, array_label label, dense a) {
     const double *largest = optgpu_survey(work, a, 1).largest;
     int64_t column = 0;
-    while (work->status == OPTGPU_OK && column < a.columns - 1 && isfinite(largest[column]))
+    while (largest && column < a.columns - 1 && isfinite(largest[column]))
         column++;
     const dense values = host_copy(work, a.type, columns_of(in_form(a, AS_WHOLE), column, column + 1));
     if (work->status != OPTGPU_OK)
