@@ -106,8 +106,8 @@ optgpu_status optgpu_sqr(optgpu_context *ctx, optgpu_layout layout, int64_t m, i
  * for max(m, n) rows and X (n x nrhs) replaces its first n; any others, and a, are unchanged.
  *
  * The rank counts the singular values above rcond times the largest. If m >= n they are those of A with its
- * columns scaled to length 1, so units do not change it. A negative rcond means a few roundings: see the
- * manual. rank may be NULL. */
+ * columns scaled to length 1, so units do not change it. A negative rcond means a few roundings. The manual
+ * gives that value, and says when x is only the shortest in the scaled units. rank may be NULL. */
 optgpu_status optgpu_dlstsq(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, int64_t nrhs,
                             const double *a, int64_t lda, double *b, int64_t ldb, double rcond, int64_t *rank);
 optgpu_status optgpu_slstsq(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, int64_t nrhs,

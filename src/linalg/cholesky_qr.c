@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+enum { MOST_PASSES = 8 };
+
 /* Of the cosines between columns, in the Frobenius norm. It keeps the condition number below 2. */
 #define MOST_DEPARTURE 0.5
 
@@ -42,13 +44,14 @@ static void measure_columns(linalg_work *work, passes *p) {
 /* The sums reveal NaN and extreme values, so an ordinary matrix needs no pass for its check. */
 static void measure_input(linalg_work *work, array_label label, passes *p) {
     measure_columns(work, p);
+    const double limit = moderate_limit(work->type);
     bool is_moderate = true;
     for (int64_t j = 0; j < p->n && work->status == OPTGPU_OK; j++)
-        is_moderate &= optgpu_is_moderate(work->type, p->lengths[j]);
-    p->f->factors = is_moderate ? NULL : optgpu_moderating_factors(work, label, p->f->basis);
-    if (p->f->factors) {
+        is_moderate &= p->lengths[j] >= 1 / limit && p->lengths[j] <= limit;
+    p->f->scales = is_moderate ? NULL : optgpu_moderating_factors(work, label, p->f->basis, limit);
+    if (p->f->scales) {
         own_basis(work, p->f);
-        scale_columns(work, p->f->basis, p->f->factors);
+        scale_columns(work, p->f->basis, p->f->scales);
         measure_columns(work, p);
     }
     move(work, column_at(p->first_lengths, p->n), column_at(p->lengths, p->n));
@@ -124,7 +127,7 @@ static void divide_basis(linalg_work *work, tall_factors *f) {
     optgpu_release_scratch(work, kept);
 }
 
-bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f, int most_passes) {
+bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f) {
     const int64_t n = f->basis.columns;
     passes p = {.f = f, .n = n, .sums = new_matrix(work, n, n), .cosines = new_on_host(work, OPTGPU_F64, n, n)};
     p.lengths = HOST_ARRAY(work, double, n);
@@ -141,7 +144,7 @@ bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f, i
             replace_negligible_columns(work, &p, pass);
         if (work->status == OPTGPU_OK && is_nearly_orthogonal(&p))
             return factor_shifted(work, &p, 0);
-        if (pass >= most_passes || !factor_with_margin(work, &p))
+        if (pass >= MOST_PASSES || !factor_with_margin(work, &p))
             break;
         divide_basis(work, f);
         measure_columns(work, &p);

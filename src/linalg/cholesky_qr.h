@@ -9,15 +9,13 @@ typedef struct {
     dense basis;
     bool is_borrowed; /* If so, it is copied before it changes. */
 
-    /* The matrix, with its columns multiplied by any `factors`, is basis r. Both triangles are on the host. */
+    /* The matrix, with its columns multiplied by any `scales`, is basis r. Both triangles are on the host. */
     dense r, last;
-    const double *factors;
+    const double *scales;
 } tall_factors;
-
-enum { MOST_CHOLESKY_PASSES = 8 };
 
 /* Start with the matrix as `basis`; NaN or infinity in it is refused before it changes. Returns whether basis
  * has become Q `last`, where Q is orthonormal and `last` is well-conditioned. */
-bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f, int most_passes);
+bool optgpu_cholesky_qr(linalg_work *work, array_label label, tall_factors *f);
 
 #endif

@@ -17,15 +17,15 @@ static void solve_with_both(linalg_work *work, dense first, dense second, dense 
         optgpu_solve_left(work, second, b);
 }
 
-static double exact_norm(linalg_work *work, dense first, dense second, double scale) {
+static double exact_norm(linalg_work *work, dense first, dense second) {
     const dense inverse = optgpu_new_like(work, first, first.rows, first.rows);
-    optgpu_move_scaled(work, inverse, in_form(inverse, AS_IDENTITY), scale);
+    fill(work, inverse, AS_IDENTITY);
     solve_with_both(work, first, second, inverse);
     return optgpu_one_norm(work, inverse);
 }
 
 /* Changing the signs of the inverse's columns keeps its norm, but gives the estimator another start. */
-static double estimated_norm(linalg_work *work, dense first, dense second, double scale, bool flips_signs) {
+static double estimated_norm(linalg_work *work, dense first, dense second, bool flips_signs) {
     const int64_t n = first.rows;
     const dense solved = optgpu_new_like(work, first, n, 1);
     norm_estimator estimator = optgpu_start_estimator(work, n);
@@ -36,7 +36,7 @@ static double estimated_norm(linalg_work *work, dense first, dense second, doubl
     while (work->status == OPTGPU_OK && optgpu_estimator_asks(&estimator)) {
         const bool transposes = estimator.wants_transpose;
         scale_columns(work, transposed(x), transposes ? NULL : signs);
-        optgpu_move_scaled(work, solved, x, scale);
+        move(work, solved, x);
         solve_with_both(work, transposes ? transposed(second) : first, transposes ? transposed(first) : second,
                         solved);
         move(work, x, solved);
@@ -47,10 +47,9 @@ static double estimated_norm(linalg_work *work, dense first, dense second, doubl
     return estimator.estimate;
 }
 
-double optgpu_inverse_norm(linalg_work *work, dense first, dense second, double scale) {
-    const double norm = first.rows <= LARGEST_FOR_EXACT_NORM
-                            ? exact_norm(work, first, second, scale)
-                            : fmax(estimated_norm(work, first, second, scale, false),
-                                   estimated_norm(work, first, second, scale, true));
+double optgpu_inverse_norm(linalg_work *work, dense first, dense second) {
+    const double norm = first.rows <= LARGEST_FOR_EXACT_NORM ? exact_norm(work, first, second)
+                                                             : fmax(estimated_norm(work, first, second, false),
+                                                                    estimated_norm(work, first, second, true));
     return isnan(norm) ? (double)INFINITY : norm;
 }

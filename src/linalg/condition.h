@@ -3,8 +3,8 @@
 
 #include "linalg/work.h"
 
-/* `scale` times the 1-norm of the inverse of a product of triangles, the second of which may be empty. For
+/* The 1-norm of the inverse of a product of triangles, the second of which may be empty. For
  * large ones it is an estimate from below. It is infinite if it overflows. */
-double optgpu_inverse_norm(linalg_work *work, dense first, dense second, double scale);
+double optgpu_inverse_norm(linalg_work *work, dense first, dense second);
 
 #endif

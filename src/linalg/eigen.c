@@ -1,14 +1,8 @@
 /* syev and geev. */
-#include "linalg/cpu/lapack.h"
+#include "linalg/eigenvectors.h"
 #include "linalg/factorizer.h"
-#include "linalg/products.h"
 #include "linalg/survey.h"
 #include "optgpu/linalg.h"
-
-#include <math.h>
-
-/* In the residual of eigenvectors, besides a share that grows with their length. */
-enum { MOST_ROUNDINGS = 8 };
 
 static void unscale_values(linalg_work *work, dense values, double factor) {
     optgpu_move_scaled(work, values, values, 1 / factor);
@@ -27,7 +21,7 @@ static optgpu_status syev(linalg_work *work, char jobz, char uplo, int64_t n, vo
         return OPTGPU_OK;
     const dense copy = optgpu_copy_for_iteration(work, SYMMETRIC_EIGEN, as_lower(a, uplo));
     const dense values = new_on_host(work, work->type, n, 1);
-    const double factor = optgpu_scale_to_unit(work, (array_label){"a", uplo == 'U'}, copy);
+    const double factor = optgpu_moderate(work, (array_label){"a", uplo == 'U'}, copy);
     optgpu_factorizer_for(work, copy)->symmetric_eigen(work, copy, values, jobz == 'V');
     unscale_values(work, values, factor);
     move(work, w, values);
@@ -39,48 +33,6 @@ static optgpu_status syev(linalg_work *work, char jobz, char uplo, int64_t n, vo
 static dense vectors_argument(linalg_work *work, const char *name, char job, void *base, int64_t n,
                               int64_t ld) {
     return job == 'V' ? optgpu_matrix_argument(work, name, base, n, n, ld) : (dense){0};
-}
-
-/* The matrix W for which A V = V W, with a block for each conjugate pair. */
-static dense blocks_of(linalg_work *work, dense values) {
-    const dense blocks = optgpu_new_like(work, values, values.rows, values.rows);
-    fill(work, blocks, AS_ZEROS);
-    for (int64_t i = 0; i < values.rows && work->status == OPTGPU_OK; i++) {
-        const double imaginary = value_at(values, i, 1);
-        set_value(blocks, i, i, value_at(values, i, 0));
-        if (imaginary > 0 && i + 1 < values.rows) {
-            set_value(blocks, i, i + 1, imaginary);
-            set_value(blocks, i + 1, i, -imaginary);
-        }
-    }
-    return blocks;
-}
-
-static bool are_eigenvectors(linalg_work *work, dense a, dense vectors, dense blocks) {
-    if (!has_elements(vectors))
-        return true;
-    const dense residual = optgpu_new_like(work, vectors, a.rows, a.rows);
-    optgpu_multiply(work, 1, a, vectors, 0, residual);
-    optgpu_multiply(work, -1, vectors, blocks, 1, residual);
-    const double roundings = MOST_ROUNDINGS + sqrt((double)a.rows);
-    return optgpu_one_norm(work, residual) <=
-           roundings * epsilon_of(a.type) * optgpu_one_norm(work, a) * optgpu_one_norm(work, vectors);
-}
-
-/* Balancing usually sharpens the eigenvalues, but can ruin the vectors of a graded matrix. Then it is left out.
- */
-static void find_eigenvectors(linalg_work *work, dense a, dense values, dense vl, dense vr) {
-    dense left = optgpu_new_like(work, a, vl.rows, vl.rows), right = optgpu_new_like(work, a, vr.rows, vr.rows);
-    optgpu_factorizer_for(work, a)->general_eigen(work, copy_like(work, a, a), values, left, right);
-    const dense blocks = blocks_of(work, values);
-    if (!are_eigenvectors(work, a, right, blocks) ||
-        !are_eigenvectors(work, transposed(a), left, transposed(blocks))) {
-        left = new_on_host(work, a.type, vl.rows, vl.rows);
-        right = new_on_host(work, a.type, vr.rows, vr.rows);
-        optgpu_eigen_without_balancing(work, host_copy(work, a.type, a), values, left, right);
-    }
-    move(work, vl, left);
-    move(work, vr, right);
 }
 
 static optgpu_status geev(linalg_work *work, char jobvl, char jobvr, int64_t n, const void *a_base, int64_t lda,
@@ -99,9 +51,9 @@ static optgpu_status geev(linalg_work *work, char jobvl, char jobvr, int64_t n, 
         return OPTGPU_OK;
     const dense copy = optgpu_copy_for_iteration(work, jobvl == 'V' ? LEFT_EIGEN : GENERAL_EIGEN, a);
     const dense values = new_on_host(work, work->type, n, 2);
-    const double factor = optgpu_scale_to_unit(work, LABEL("a"), copy);
+    const double factor = optgpu_moderate(work, LABEL("a"), copy);
     if (jobvl == 'V' || jobvr == 'V')
-        find_eigenvectors(work, copy, values, vl, vr);
+        optgpu_find_eigenvectors(work, copy, values, vl, vr);
     else
         optgpu_factorizer_for(work, copy)->general_eigen(work, copy, values, vl, vr);
     unscale_values(work, values, factor);

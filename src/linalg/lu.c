@@ -8,23 +8,28 @@
 
 #include <math.h>
 
-/* Scaling columns by powers of two changes neither the pivots nor L. */
-static int64_t *factor(linalg_work *work, dense a, const double *factors) {
+/* Scaling columns by powers of two changes neither the pivots nor L. Nothing is squared, so only tiny ones need
+ * it. */
+static const double *checked_scales(linalg_work *work, dense a) {
+    return optgpu_moderating_factors(work, LABEL("a"), a, INFINITY);
+}
+
+static int64_t *factor(linalg_work *work, dense a, const double *scales) {
     int64_t *pivots = HOST_ARRAY(work, int64_t, shorter_side(a));
-    scale_columns(work, a, factors);
+    scale_columns(work, a, scales);
     optgpu_factorizer_for(work, a)->lu(work, a, pivots);
-    optgpu_unscale_columns(work, in_form(a, AS_UPPER), factors);
+    optgpu_unscale_columns(work, in_form(a, AS_UPPER), scales);
     optgpu_require_no_overflow(work, "the factors", a);
     return pivots;
 }
 
-static void store_pivots(linalg_work *work, int64_t *ipiv, const int64_t *pivots, int64_t count) {
-    ATTEMPT(work, optgpu_copy(work->ctx, ipiv, pivots, count * (int64_t)sizeof *pivots));
+static void copy_pivots(linalg_work *work, int64_t *to, const int64_t *from, int64_t count) {
+    ATTEMPT(work, optgpu_copy(work->ctx, to, from, count * (int64_t)sizeof *from));
 }
 
 static const int64_t *fetch_pivots(linalg_work *work, const int64_t *ipiv, int64_t n) {
     int64_t *pivots = HOST_ARRAY(work, int64_t, n);
-    store_pivots(work, pivots, ipiv, n);
+    copy_pivots(work, pivots, ipiv, n);
     for (int64_t i = 0; i < n && work->status == OPTGPU_OK; i++)
         if (pivots[i] < 1 || pivots[i] > n)
             work->status =
@@ -61,9 +66,9 @@ static optgpu_status getrf(linalg_work *work, int64_t m, int64_t n, void *a_base
         return OPTGPU_OK;
     const dense lu = column_major_room_for(work, a);
     move(work, lu, a);
-    const int64_t *pivots = factor(work, lu, optgpu_moderating_factors(work, LABEL("a"), lu));
+    const int64_t *pivots = factor(work, lu, checked_scales(work, lu));
     move(work, a, lu);
-    store_pivots(work, ipiv, pivots, shorter_side(a));
+    copy_pivots(work, ipiv, pivots, shorter_side(a));
     optgpu_require_pivots(work, lu);
     return work->status;
 }
@@ -94,12 +99,12 @@ static optgpu_status gesv(linalg_work *work, int64_t n, int64_t nrhs, void *a_ba
     if (n == 0)
         return OPTGPU_OK;
     const dense lu = working_copy(work, a);
-    const double *factors = optgpu_moderating_factors(work, LABEL("a"), lu);
+    const double *scales = checked_scales(work, lu);
     const dense right_sides = finite_at_hand(work, "b", b);
-    const int64_t *pivots = factor(work, lu, factors);
+    const int64_t *pivots = factor(work, lu, scales);
     move(work, b, solve(work, lu, pivots, false, right_sides));
     move(work, a, lu);
-    store_pivots(work, ipiv, pivots, n);
+    copy_pivots(work, ipiv, pivots, n);
     return work->status;
 }
 

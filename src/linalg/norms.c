@@ -32,16 +32,20 @@ static optgpu_status gecon(linalg_work *work, char norm, int64_t n, const void *
     const dense a = optgpu_matrix_argument(work, "a", a_base, n, n, lda);
     const dense rcond = optgpu_vector_argument(work, "rcond", rcond_base, 1);
     TRY(optgpu_choose_device(work, a, 0));
-    const dense lu = finite_at_hand(work, "a", a), l = in_form(lu, AS_UNIT_LOWER), u = in_form(lu, AS_UPPER);
+    const dense lu = finite_at_hand(work, "a", a);
     if (n == 0 || anorm == 0) {
         store_number(work, rcond, n == 0);
         return work->status;
     }
-    /* This keeps both the right-hand sides and the solutions far from the ends of the range. */
-    const double scale = sqrt(anorm);
-    const double inverse = norm == 'I' ? optgpu_inverse_norm(work, transposed(u), transposed(l), scale)
-                                       : optgpu_inverse_norm(work, l, u, scale);
-    store_number(work, rcond, fmin(1 / inverse / (anorm / scale), 1));
+    /* In a matrix of extreme norm the inverse, or the reciprocal of a pivot, could overflow. */
+    const double limit = moderate_limit(a.type),
+                 factor = anorm < 1 / limit || anorm > limit ? optgpu_unit_factor(a.type, anorm) : 1;
+    const dense l = in_form(lu, AS_UNIT_LOWER),
+                u = in_form(factor == 1 ? lu : new_matrix(work, n, n), AS_UPPER);
+    optgpu_move_scaled(work, u, lu, factor);
+    const double inverse =
+        norm == 'I' ? optgpu_inverse_norm(work, transposed(u), transposed(l)) : optgpu_inverse_norm(work, l, u);
+    store_number(work, rcond, fmin(1 / inverse / (anorm * factor), 1));
     return work->status;
 }
 

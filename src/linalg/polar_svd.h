@@ -5,7 +5,7 @@
 
 #include "linalg/work.h"
 
-/* The arguments are those of a factorizer's svd, but `a`, whose largest element is about 1, is unchanged.
+/* The arguments are those of a factorizer's svd, but `a`, whose largest element is moderate, is unchanged.
  * Returns whether the factors proved to be orthonormal and to give A, both within rounding. */
 bool optgpu_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt);
 

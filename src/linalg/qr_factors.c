@@ -17,18 +17,17 @@ static bool suits_cholesky_qr(dense a, bool for_reflectors) {
 
 static bool has_reflectors(const qr_factors *f) { return has_elements(f->tau); }
 
-static qr_factors by_reflectors(linalg_work *work, dense a, bool is_borrowed, const double *factors) {
+static qr_factors by_reflectors(linalg_work *work, dense a, bool is_borrowed, const double *scales) {
     qr_factors f = {.basis = is_borrowed || a.by_rows ? copy_like(work, a, a) : a,
                     .tau = new_on_host(work, a.type, shorter_side(a), 1)};
-    scale_columns(work, f.basis, factors);
+    scale_columns(work, f.basis, scales);
     optgpu_factorizer_for(work, a)->qr(work, f.basis, f.tau);
     f.r = in_form(rows_of(f.basis, 0, f.tau.rows), AS_UPPER);
     return f;
 }
 
 static qr_factors by_cholesky(linalg_work *work, tall_factors *tall, qr_request request) {
-    const bool is_done = optgpu_cholesky_qr(work, request.label, tall,
-                                            request.most_passes ? request.most_passes : MOST_CHOLESKY_PASSES);
+    const bool is_done = optgpu_cholesky_qr(work, request.label, tall);
     qr_factors f = is_done ? (qr_factors){.basis = tall->basis, .last = tall->last, .r = tall->last}
                            : by_reflectors(work, tall->basis, tall->is_borrowed, NULL);
     const dense r = new_on_host(work, OPTGPU_F64, f.r.rows, f.r.rows);
@@ -44,11 +43,11 @@ qr_factors optgpu_factor_qr(linalg_work *work, dense a, qr_request request) {
     if (suits_cholesky_qr(a, request.for_reflectors)) {
         f = by_cholesky(work, &tall, request);
     } else {
-        tall.factors = optgpu_moderating_factors(work, request.label, tall.basis);
-        f = by_reflectors(work, tall.basis, tall.is_borrowed, tall.factors);
+        tall.scales = optgpu_moderating_factors(work, request.label, tall.basis, moderate_limit(a.type));
+        f = by_reflectors(work, tall.basis, tall.is_borrowed, tall.scales);
     }
-    if (tall.factors) {
-        optgpu_unscale_columns(work, f.r, tall.factors);
+    if (tall.scales) {
+        optgpu_unscale_columns(work, f.r, tall.scales);
         optgpu_require_no_overflow(work, "the length of a column", f.r);
     }
     return f;
@@ -116,15 +115,27 @@ void optgpu_q_times(linalg_work *work, const qr_factors *f, dense c, dense to) {
     move(work, to, room);
 }
 
-dense optgpu_q_transposed_times(linalg_work *work, const qr_factors *f, dense b) {
+/* A heavy row of B would magnify Q's rounding errors, so what the first projection leaves is projected too. */
+static dense project_twice(linalg_work *work, const qr_factors *f, dense b) {
     const int64_t n = f->basis.columns;
-    if (!has_reflectors(f)) {
-        const dense products = new_matrix(work, n, b.columns);
-        optgpu_multiply(work, 1, transposed(f->basis), b, 0, products);
-        optgpu_solve_left(work, transposed(f->last), products);
-        return products;
-    }
+    const dense inverse = optgpu_new_like(work, f->last, n, n);
+    fill(work, inverse, AS_IDENTITY);
+    optgpu_solve_left(work, f->last, inverse);
+    const dense to_q = at_hand(work, inverse);
+    const dense products = new_matrix(work, n, b.columns), between = new_matrix(work, n, b.columns);
+    optgpu_multiply(work, 1, transposed(f->basis), b, 0, between);
+    optgpu_multiply(work, 1, transposed(to_q), between, 0, products);
+    optgpu_multiply(work, 1, to_q, products, 0, between);
+    optgpu_multiply(work, -1, f->basis, between, 1, b);
+    optgpu_multiply(work, 1, transposed(f->basis), b, 0, between);
+    optgpu_multiply(work, 1, transposed(to_q), between, 1, products);
+    return products;
+}
+
+dense optgpu_q_transposed_times(linalg_work *work, const qr_factors *f, dense b) {
+    if (!has_reflectors(f))
+        return project_twice(work, f, b);
     if (has_elements(b))
         optgpu_factorizer_for(work, b)->apply_q(work, f->basis, f->tau, true, b);
-    return rows_of(b, 0, n);
+    return rows_of(b, 0, f->basis.columns);
 }

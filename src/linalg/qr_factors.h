@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     array_label label;
     bool keeps_input, for_reflectors;
-    int most_passes; /* of Cholesky QR before Householder's takes over; 0 is the default */
 } qr_request;
 
 /* `a` may be anywhere, and is not empty. NaN or infinity in it is refused before it changes. */

@@ -4,9 +4,16 @@
 
 #include "linalg/work.h"
 
-/* Each column of x solves V'x = c, where V has fewer columns than rows, and they are orthonormal. This replaces
- * it by the solution for which the elements times `weights`, which are at most 1, are shortest. Couplings below
- * `noise` count as none. All is in fp64 on the host. */
-void optgpu_shorten_solutions(linalg_work *work, dense v, const double *weights, double noise, dense x);
+/* All is in fp64 on the host. */
+typedef struct {
+    dense v;               /* the right singular vectors that count, fewer than their length */
+    const double *s;       /* their singular values */
+    const double *lengths; /* of the columns before they were scaled, in any common unit */
+    double noise;          /* the scaled matrix's relative error */
+} deficient_problem;
+
+/* Each column of x is the shortest solution of the scaled problem. This replaces it by the solution that is
+ * shortest after division by the lengths, unless that would spoil the residual. */
+void optgpu_shorten_solutions(linalg_work *work, deficient_problem problem, dense x);
 
 #endif

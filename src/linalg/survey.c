@@ -24,7 +24,8 @@ column_survey optgpu_survey(linalg_work *work, dense a, double scale) {
 
 double optgpu_greatest(const linalg_work *work, const double *values, int64_t count) {
     double greatest = 0;
-    for (int64_t i = 0; values && i < count && work->status == OPTGPU_OK; i++) greatest = values[i] > greatest || isnan(values[i]) ? values[i] : greatest;
+    for (int64_t i = 0; values && i < count && work->status == OPTGPU_OK; i++)
+        greatest = values[i] > greatest || isnan(values[i]) ? values[i] : greatest;
     return greatest;
 }
 
@@ -84,25 +85,26 @@ void optgpu_require_no_overflow(linalg_work *work, const char *what, dense resul
         ATTEMPT(work, FAIL(OPTGPU_OVERFLOW, "%s would be too large for %s", what, type_name(work->type)));
 }
 
-bool optgpu_is_moderate(optgpu_type type, double size) {
-    const double limit = type == OPTGPU_F64 ? 0x1p300 : 0x1p30;
-    return size >= 1 / limit && size <= limit;
-}
-
 double optgpu_unit_factor(optgpu_type type, double size) {
     /* The factor and its reciprocal must be normal numbers. */
     const int64_t limit = type == OPTGPU_F64 ? DBL_MAX_EXP - 2 : FLT_MAX_EXP - 2;
     return size > 0 && isfinite(size) ? ldexp(1, (int)-clamped(ilogb(size), -limit, limit)) : 1;
 }
 
-double *optgpu_moderating_factors(linalg_work *work, array_label label, dense a) {
+static double moderating_factor(optgpu_type type, double size, double ceiling) {
+    if (size > ceiling)
+        return optgpu_unit_factor(type, size) * ceiling;
+    return size < 1 / moderate_limit(type) ? optgpu_unit_factor(type, size) : 1;
+}
+
+double *optgpu_moderating_factors(linalg_work *work, array_label label, dense a, double ceiling) {
     double *factors = optgpu_survey(work, a, 1).largest;
     if (!isfinite(optgpu_greatest(work, factors, a.columns)))
         refuse_first_bad_element(work, label, a);
     bool is_moderate = true;
     for (int64_t j = 0; j < a.columns && work->status == OPTGPU_OK; j++) {
-        is_moderate &= factors[j] == 0 || optgpu_is_moderate(a.type, factors[j]);
-        factors[j] = optgpu_unit_factor(a.type, factors[j]);
+        factors[j] = moderating_factor(a.type, factors[j], ceiling);
+        is_moderate &= factors[j] == 1;
     }
     return is_moderate ? NULL : factors;
 }
@@ -114,8 +116,10 @@ double *optgpu_unit_factors(linalg_work *work, dense a) {
     return factors;
 }
 
-double optgpu_scale_to_unit(linalg_work *work, array_label label, dense a) {
-    const double factor = optgpu_unit_factor(a.type, optgpu_require_finite(work, label, a));
+double optgpu_moderate(linalg_work *work, array_label label, dense a) {
+    /* LAPACK goes on to scale for itself. */
+    const double ceiling = a.on_device ? moderate_limit(a.type) : wide_limit(a.type);
+    const double factor = moderating_factor(a.type, optgpu_require_finite(work, label, a), ceiling);
     optgpu_move_scaled(work, a, a, factor);
     return factor;
 }

@@ -40,21 +40,25 @@ static inline dense finite_at_hand(linalg_work *work, const char *name, dense a)
 /* `what` is the subject of the message. */
 void optgpu_require_no_overflow(linalg_work *work, const char *what, dense result);
 
-/* Whether numbers of this size can be squared and summed, with room to spare. */
-bool optgpu_is_moderate(optgpu_type type, double size);
+/* Numbers from the reciprocal of this up to it are moderate: they can be squared and summed, with room to
+ * spare. */
+static inline double moderate_limit(optgpu_type type) { return type == OPTGPU_F64 ? 0x1p300 : 0x1p30; }
+
+/* And these can still be multiplied by a moderate one. */
+static inline double wide_limit(optgpu_type type) { return moderate_limit(type) * moderate_limit(type); }
 
 /* The power of two that takes `size` near 1. */
 double optgpu_unit_factor(optgpu_type type, double size);
 
-/* Refuses NaN and infinity. Returns a unit factor for each column, or NULL if all are moderate or zero. */
-double *optgpu_moderating_factors(linalg_work *work, array_label label, dense a);
+/* Refuses NaN and infinity. Returns a power of two for each column, or NULL if none needs one. It takes a tiny
+ * column up to 1, but a large one only down to `ceiling`, since its small elements could underflow. */
+double *optgpu_moderating_factors(linalg_work *work, array_label label, dense a, double ceiling);
 
 /* A unit factor for each column. */
 double *optgpu_unit_factors(linalg_work *work, dense a);
 
-/* Refuses NaN and infinity. Multiplies the matrix by the unit factor of its largest element, and returns that.
- */
-double optgpu_scale_to_unit(linalg_work *work, array_label label, dense a);
+/* The same for a whole matrix that is about to be iterated on, which it scales. Returns the factor. */
+double optgpu_moderate(linalg_work *work, array_label label, dense a);
 
 /* Undoes scale_columns, which NULL also leaves alone. */
 void optgpu_unscale_columns(linalg_work *work, dense a, const double *factors);

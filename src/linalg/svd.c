@@ -20,7 +20,7 @@ static bool try_polar_svd(linalg_work *work, dense a, dense s, dense u, dense vt
 void optgpu_direct_svd(linalg_work *work, array_label label, dense a, dense s, dense u, dense vt) {
     const dense copy = optgpu_copy_for_iteration(work, SINGULAR_VALUES, a);
     const int64_t n = has_elements(u) || has_elements(vt) ? a.columns : 0;
-    const double factor = optgpu_scale_to_unit(work, label, copy);
+    const double factor = optgpu_moderate(work, label, copy);
     const dense left = optgpu_new_like(work, copy, a.rows, larger(n, u.columns));
     const dense right = optgpu_new_like(work, copy, n, n);
     if (!copy.on_device || !try_polar_svd(work, copy, s, left, right))

@@ -17,10 +17,10 @@ static dense packed(const double *values, int64_t rows, int64_t columns) {
     return a;
 }
 
-bool qr_in_few_passes(optgpu_type type, int64_t m, int64_t n, double *a, double *r, int most_passes) {
+bool qr_needs_reflectors(optgpu_type type, int64_t m, int64_t n, double *a, double *r) {
     linalg_work work = start(type);
-    qr_factors f = optgpu_factor_qr(&work, working_copy(&work, packed(a, m, n)),
-                                    (qr_request){.label = LABEL("a"), .most_passes = most_passes});
+    qr_factors f =
+        optgpu_factor_qr(&work, working_copy(&work, packed(a, m, n)), (qr_request){.label = LABEL("a")});
     move(&work, packed(r, n, n), f.r);
     optgpu_make_q(&work, &f);
     move(&work, packed(a, m, n), f.basis);

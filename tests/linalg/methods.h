@@ -6,7 +6,7 @@
 #include "support/harness.h"
 
 /* a becomes Q. Returns whether Householder's method had to finish the work. */
-bool qr_in_few_passes(optgpu_type type, int64_t m, int64_t n, double *a, double *r, int most_passes);
+bool qr_needs_reflectors(optgpu_type type, int64_t m, int64_t n, double *a, double *r);
 
 /* u has `columns` columns. Returns whether the method accepted its own result. */
 bool svd_by_polar_method(optgpu_type type, int64_t m, int64_t n, const double *a, double *s, double *u,

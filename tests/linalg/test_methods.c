@@ -3,24 +3,31 @@
 #include "linalg/matrices.h"
 #include "linalg/methods.h"
 
-static bool needed_reflectors(trial *t, int most_passes) {
-    const dense a = trial_matrix(t, GENERAL), q = copy_of(a), r = filled(t->n, t->n, 0);
-    const bool needed = qr_in_few_passes(t->type, t->m, t->n, q.at, r.at, most_passes);
+static bool needed_reflectors(trial *t, dense a) {
+    const dense q = copy_of(a), r = filled(t->n, t->n, 0);
+    const bool needed = qr_needs_reflectors(t->type, t->m, t->n, q.at, r.at);
     EXPECT_RATIO(t, "a column of A - Q R", factor_error_of(a, q, r).by_column, THIN_SIZE);
     expect_orthonormal(t, q, t->m);
     return needed;
 }
 
-static void check_fallback(trial *t) {
-    EXPECT(t, needed_reflectors(t, 1), "one pass sufficed");
-    EXPECT(t, needed_reflectors(t, 2), "two passes sufficed");
+/* Narrow peaks beside the data reach only its last rows, so each pass reveals just a few of their columns. */
+static void check_peaks(trial *t) {
+    const dense a = filled(t->m, t->n, 0);
+    FOR_EACH_ENTRY (i, j, a) {
+        const double centre = 1 + by_type(t, 0.7, 0.2) * (double)(t->n - j) / (double)t->n;
+        AT(a, i, j) = exp(-1000 * pow((double)i / (double)(t->m - 1) - centre, 2));
+    }
+    EXPECT(t, needed_reflectors(t, rounded_to_type(t, a)), "it did not fall back");
 }
 
 TEST(reflectors_finish_what_cholesky_qr_leaves) {
-    run_trials(SHAPES({300, 24}, {400, 30}), NOT_WIDE, ONLY(ILL_CONDITIONED) | ONLY(HILBERT), check_fallback);
+    run_trials(SHAPES({256, 64}, {300, 60}), NOT_WIDE, ONLY(UNIFORM), check_peaks);
 }
 
-static void check_no_fallback(trial *t) { EXPECT(t, !needed_reflectors(t, 0), "it fell back"); }
+static void check_no_fallback(trial *t) {
+    EXPECT(t, !needed_reflectors(t, trial_matrix(t, GENERAL)), "it fell back");
+}
 
 TEST(cholesky_qr_finishes_even_dependent_columns) {
     run_trials(SHAPES({300, 7}, {700, 24}), NOT_WIDE, EVERY_KIND, check_no_fallback);

@@ -143,12 +143,34 @@ void optgpu_solve_on_cpu(dense t, dense b) {
                     ARRAY(b));
 }
 
-void optgpu_solve_with_pivoted_qr(linalg_work *work, dense a, dense b) {
-    int info = 0, rank = 0, *order = HOST_ARRAY(work, int, a.columns);
-    for (int64_t j = 0; order && j < a.columns; j++)
-        order[j] = 0;
-    CALL_WITH_WORKSPACE(gelsy, ROWS(a), COLUMNS(a), COLUMNS(b), ARRAY(a), ARRAY(b), order, 0, &rank, WORKSPACE);
+int64_t *optgpu_pivoted_qr(linalg_work *work, dense a, dense tau) {
+    int info = 0, *narrow = HOST_ARRAY(work, int, a.columns);
+    for (int64_t j = 0; narrow && j < a.columns; j++)
+        narrow[j] = 0;
+    CALL_WITH_WORKSPACE(geqp3, ROWS(a), COLUMNS(a), ARRAY(a), narrow, DATA(tau), WORKSPACE);
     check_arguments(work, info);
+    int64_t *order = HOST_ARRAY(work, int64_t, a.columns);
+    for (int64_t j = 0; narrow && order && j < a.columns; j++)
+        order[j] = narrow[j] - 1;
+    return order;
+}
+
+dense optgpu_inverse_iteration(linalg_work *work, dense a, dense w, const bool *is_wanted) {
+    const int n = ROWS(a);
+    const dense tau = optgpu_new_like(work, a, n, 1), vectors = optgpu_new_like(work, a, n, n);
+    const dense shifts = copy_like(work, w, w), room = optgpu_new_like(work, a, n, n + 2);
+    int info = 0, found = 0, *failures = HOST_ARRAY(work, int, n), *selected = HOST_ARRAY(work, int, n);
+    for (int j = 0; selected && j < n; j++)
+        selected[j] = is_wanted[j];
+    CALL_WITH_WORKSPACE(gehrd, n, 1, n, ARRAY(a), DATA(tau), WORKSPACE);
+    const dense hessenberg = copy_like(work, a, a);
+    fill(work, in_form(rows_of(hessenberg, 1, n), HAS_BELOW), AS_ZEROS);
+    check_arguments(work, CALL(hsein, 'R', 'N', 'N', selected, n, ARRAY(hessenberg), DATA(shifts),
+                               DATA(columns_of(shifts, 1, 2)), NULL, 1, ARRAY(vectors), n, &found, DATA(room),
+                               NULL, failures));
+    CALL_WITH_WORKSPACE(ormhr, 'L', 'N', n, found, 1, n, ARRAY(a), DATA(tau), ARRAY(vectors), WORKSPACE);
+    check_arguments(work, info);
+    return vectors;
 }
 
 norm_estimator optgpu_start_estimator(linalg_work *work, int64_t n) {

@@ -12,8 +12,12 @@ void optgpu_eigen_without_balancing(linalg_work *work, dense a, dense w, dense l
 /* Replaces B by the solution of T X = B. */
 void optgpu_solve_on_cpu(dense t, dense b);
 
-/* Least squares of full rank in fp64, by QR with column pivoting. X replaces the first rows of B. */
-void optgpu_solve_with_pivoted_qr(linalg_work *work, dense a, dense b);
+/* QR with column pivoting. Returns the order of the columns, in scratch. */
+int64_t *optgpu_pivoted_qr(linalg_work *work, dense a, dense tau);
+
+/* The right eigenvectors for the wanted ones among general_eigen's values, side by side, in any length and
+ * unchecked. `a` is destroyed. */
+dense optgpu_inverse_iteration(linalg_work *work, dense a, dense w, const bool *is_wanted);
 
 /* Estimates the 1-norm of a matrix from a few products with it. */
 typedef struct {
