@@ -1,4 +1,5 @@
 /* Evaluates one fit with its points in the lanes. Memory does not grow with their number. */
+#include "linalg/cpu/packed_vectors.h"
 #include "optim/cpu/worker.h"
 
 #include <string.h>
@@ -41,7 +42,8 @@ static void sum_tile(worker *w, int count) {
 }
 
 /* Leaves the sums in `totals`, or if careful R and z in `triangle` and only the rest in `totals`. */
-static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, int64_t begin, int64_t end) {
+static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, int64_t begin, int64_t end,
+                           bool is_one_of_several) {
     const int n = w->n;
     machine *m = fit->careful ? &w->careful : &w->quick;
     for (int j = 0; j < n; j++)
@@ -57,7 +59,7 @@ static void evaluate_range(worker *w, const fit_progress *fit, int64_t index, in
         bind_tile(w, fit, index, begin, count);
         run_tile(w, m, (int)divide_up(count, LANES));
         if (fit->careful)
-            rotate_tile(w, fit, count);
+            rotate_tile(w, fit, count, is_one_of_several);
         else
             sum_tile(w, count);
         begin += count;
@@ -68,24 +70,25 @@ static void merge_into(worker *total, const worker *part, bool careful) {
     const int n = total->n;
     for (int entry = 0; entry < EVALUATION_SIZE(n); entry++)
         total->totals[entry] += part->totals[entry];
-    for (int i = 0; careful && i < n; i++) {
-        triangle_get_row(n, part->triangle, i, total->row);
-        triangle_add_row(n, total->triangle, total->row);
-    }
+    if (careful && total->lapack_space)
+        wide_add_triangle(n, total->triangle, part->triangle, total->lapack_space);
+    else if (careful)
+        triangle_add_triangle(n, total->triangle, part->triangle, total->row);
 }
 
 void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t index) {
     const int n = workers->n;
     const int64_t points = job_points_of(workers->job, index);
-    if (parts == 1) {
-        evaluate_range(workers, fit, index, 0, points);
+    /* LAPACK's QR is as fast as several threads without it: about one for each LEAST_WIDE_COLUMNS. */
+    if (parts == 1 || (fit->careful && workers->lapack_space && parts <= n / LEAST_WIDE_COLUMNS)) {
+        evaluate_range(workers, fit, index, 0, points, false);
     } else {
         /* Fixed shares, merged in order, give the same bits on every run. */
         const int64_t share = round_up(divide_up(points, parts), TILE);
 #pragma omp parallel for num_threads(parts)
         for (int part = 0; part < parts; part++)
-            evaluate_range(&workers[part], fit, index, part * share, smaller((part + 1) * share, points));
-        for (int part = 1; part < parts; part++)
+            evaluate_range(&workers[part], fit, index, part * share, smaller((part + 1) * share, points), true);
+        for (int part = 1; part < parts && part * share < points; part++)
             merge_into(workers, &workers[part], fit->careful);
     }
     for (int entry = 0; entry < EVALUATION_SIZE(n); entry++)

@@ -68,11 +68,14 @@ optgpu_status VARIANT(optgpu_cpu_solve)(const fit_job *job, job_outcome *outcome
         threads_share_a_fit ? threads_for(job, 1) : (int)smaller(threads_for(job, job->fits), job->fits);
     const bool lanes_are_fits = job->fits >= LANES && job->points <= MOST_POINTS_IN_A_LANE &&
                                 job->model->parameter_count <= MOST_PARAMETERS_IN_A_LANE;
+    /* Threads that share out a batch do all their work inside a parallel region. */
+    const bool uses_lapack = (threads == 1 || threads_share_a_fit) &&
+                             wide_may_be_used(job->model->parameter_count, job->cpu_threads);
     worker *workers = aligned_alloc(VECTOR_BYTES, (size_t)threads * sizeof *workers);
     bool ready = workers != NULL;
     int started = 0;
-    while (ready && started < threads)
-        ready = worker_init(&workers[started++], job, lanes_are_fits);
+    for (; ready && started < threads; started++)
+        ready = worker_init(&workers[started], job, lanes_are_fits, uses_lapack && started == 0);
     if (ready)
         run_workers(workers, threads, threads_share_a_fit, lanes_are_fits, outcome);
     for (int thread = 0; thread < started; thread++) {

@@ -1,4 +1,5 @@
 /* Reduces a tile of Jacobian rows to a system. */
+#include "linalg/cpu/packed_vectors.h"
 #include "optim/cpu/worker.h"
 
 /* A vector of the width that the processor has, so that the sums below stay in its registers. */
@@ -53,38 +54,7 @@ void sum_products(worker *w, int rows) {
         copy_reals(LANES, costs, w->losses);
 }
 
-static real dot(int count, const real *a, const real *b) {
-    real sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-static void multiply(int count, real *values, real multiplier) {
-#pragma omp simd
-    for (int i = 0; i < count; i++)
-        values[i] *= multiplier;
-}
-
-/* Scales a column to length 1, unless it is zero, and returns the length that it had. */
-static real normalise(int count, real *column) {
-    real largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int i = 0; i < count; i++)
-        largest = real_max(largest, fabs(column[i]));
-    const real scale = squaring_scale(largest);
-    if (scale != 1)
-        multiply(count, column, scale);
-    const real length = sqrt(dot(count, column, column));
-    if (length != 0)
-        multiply(count, column, 1 / length);
-    return length / scale;
-}
-
-/* Modified Gram-Schmidt gives as good an R and z as rotations, and works on whole vectors. Only the n rows
- * that it leaves are rotated. */
-void rotate_tile(worker *w, const fit_progress *fit, int count) {
+void rotate_tile(worker *w, const fit_progress *fit, int count, bool is_one_of_several) {
     const int n = w->n, rows = (int)divide_up(count, LANES);
     const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
     for (int j = 0; j <= n; j++) {
@@ -100,24 +70,13 @@ void rotate_tile(worker *w, const fit_progress *fit, int count) {
     }
     const real *residuals = w->columns + n * padded;
     if (!reweighs(w->job))
-        w->totals[AT(n, n)] += (double)dot(count, residuals, residuals);
+        w->totals[AT(n, n)] += (double)dot_product(count, residuals, residuals);
     for (int lane = 0; reweighs(w->job) && lane < smaller(count, LANES); lane++) {
         w->totals[AT(n, n)] += (double)w->losses[lane];
         w->totals[PULL(n)] += (double)w->pulls[lane];
     }
-
-    for (int i = 0; i < n; i++) {
-        real *direction = w->columns + i * padded;
-        fill_reals(i, w->row, 0);
-        w->row[i] = normalise(count, direction);
-        for (int j = i + 1; j <= n; j++) {
-            real *column = w->columns + j * padded;
-            const real share = dot(count, direction, column);
-#pragma omp simd
-            for (int k = 0; k < count; k++)
-                column[k] -= share * direction[k];
-            w->row[j] = share;
-        }
-        triangle_add_row(n, w->triangle, w->row);
-    }
+    if (w->lapack_space && !is_one_of_several)
+        wide_add_block(n, w->triangle, count, w->columns, (int)padded, w->lapack_space);
+    else
+        triangle_add_block(n, w->triangle, count, w->columns, padded, w->row);
 }

@@ -13,6 +13,7 @@ typedef struct {
     fit_settings settings; /* the job's, until it is cancelled */
     bool shared_inputs_are_valid;
     bool wants_errors;
+    bool uses_lapack;
     model_table *tables;
     machine quick;
     machine careful;
@@ -32,6 +33,7 @@ typedef struct {
     real *zeros;           /* one tile */
     real *triangle;
     real *row;
+    real *lapack_space; /* which its fits share, or NULL */
     /* For the fit in each lane: what loss.h needs, and the sums of the latest tile's losses and squared pulls.
      */
     real loss_scales[LANES];
@@ -53,7 +55,7 @@ typedef struct {
 #define fit_in_lanes VARIANT(optgpu_fit_in_lanes)
 
 /* A worker may be released whether or not this succeeded. */
-bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits);
+bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits, bool uses_lapack);
 void worker_release(worker *w);
 
 void worker_begin(const worker *w, fit_progress *fit, int64_t index);
@@ -70,8 +72,9 @@ void run_tile(worker *w, machine *m, int rows);
 /* Adds the products of the columns in `views` to lane_sums. */
 void sum_products(worker *w, int rows);
 
-/* Adds the first `count` points in `views` to the triangle, and their cost and pull to `totals`. */
-void rotate_tile(worker *w, const fit_progress *fit, int count);
+/* Adds the first `count` points in `views` to the triangle, and their cost and pull to `totals`. One of several
+ * threads does it without LAPACK. */
+void rotate_tile(worker *w, const fit_progress *fit, int count, bool is_one_of_several);
 
 /* Fills fit->tried, with the points shared out among `parts` workers. */
 void evaluate_by_points(worker *workers, int parts, fit_progress *fit, int64_t index);

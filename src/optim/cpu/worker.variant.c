@@ -12,6 +12,8 @@ static size_t lay_out(worker *w, bool lanes_are_fits) {
     int64_t used = 0;
 #define PLACE(member, count) \
     ((member) = w->memory ? (void *)(w->memory + used) : NULL, used += round_up(count, LANES))
+    if (w->uses_lapack)
+        PLACE(w->lapack_space, wide_space_size(w->n));
     for (int lane = 0; lane < (lanes_are_fits ? LANES : 1); lane++) {
         fit_progress *fit = &w->fits[lane];
         PLACE(fit->trial, n);
@@ -26,6 +28,7 @@ static size_t lay_out(worker *w, bool lanes_are_fits) {
         PLACE(fit->upper, n);
         PLACE(fit->held, n);
         PLACE(fit->holding, n);
+        fit->lapack_space = w->lapack_space;
     }
     PLACE(w->lane_parameters, n * LANES);
     PLACE(w->lane_sums, system * LANES);
@@ -40,11 +43,12 @@ static size_t lay_out(worker *w, bool lanes_are_fits) {
     return (size_t)used;
 }
 
-bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits) {
+bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits, bool uses_lapack) {
     *w = (worker){.job = job,
                   .n = job->model->parameter_count,
                   .settings = job->settings,
                   .wants_errors = job_wants_errors(job),
+                  .uses_lapack = uses_lapack,
                   .tables = list_tables(job)};
     for (fit_progress *fit = w->fits; fit < w->fits + LANES; fit++)
         *fit = (fit_progress){.loss = job->loss,

@@ -84,7 +84,7 @@ INLINE void remove_column(int n, fit_progress *fit, int removed) {
             for (int i = 0; i <= j; i++)
                 fit->tried[AT(i, j)] = j == removed ? 0 : fit->tried[AT(i, j)];
         }
-        empty_row(n, fit, removed);
+        triangle_empty_row(n, fit->tried, removed, fit->row);
         removed = n;
         UNROLL_IN_KERNEL
         for (int j = n - 1; j >= 0; j--) {

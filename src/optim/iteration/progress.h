@@ -11,6 +11,17 @@
 #define IS_CONSTRAINED(fit) ((fit)->constrained)
 #endif
 
+/* The host has faster routines for wide systems. These call one if they may, and say whether they did. */
+#ifdef KERNEL_PRELUDE
+#define DONE_IF_WIDE(n, call) false
+#define DONE_BY_LAPACK(n, fit, call) false
+#else
+#include "linalg/cpu/packed_vectors.h"
+#include "linalg/cpu/triangles.h"
+#define DONE_IF_WIDE(n, call) ((n) >= LEAST_WIDE_COLUMNS && ((call), true))
+#define DONE_BY_LAPACK(n, fit, call) ((n) >= LEAST_WIDE_COLUMNS && (fit)->lapack_space && ((call), true))
+#endif
+
 typedef struct {
     /* The problem, which the caller describes before fit_begin. */
     int loss;
@@ -75,6 +86,9 @@ typedef struct {
     ARRAY(real, row, PARAMETERS + 1);
     ARRAY(real, spare, SYSTEM_SIZE(PARAMETERS));
     ARRAY(bool, holding, PARAMETERS); /* `held` for the trial */
+#ifndef KERNEL_PRELUDE
+    real *lapack_space; /* null where LAPACK must not be called */
+#endif
 } fit_progress;
 
 INLINE bool is_finite(real value) { return fabs(value) <= REAL_MAX; }

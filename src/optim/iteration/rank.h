@@ -9,22 +9,11 @@
 #define CLEAR_COSINE BY_PRECISION(1e-5, 5e-4)
 
 /* The pivot that rounding could leave of a dependent column j. It grows with the length of everything that
- * has to cancel. */
+ * has to cancel. It leaves the coefficients of that in `row`. */
 INLINE real pivot_rounding(fit_progress *fit, int j) {
-    real *coefficients = fit->row;
-    real cancelled = fit->lengths[j];
-    UNROLL_IN_KERNEL
-    for (int i = j - 1; i >= 0; i--) {
-        real rest = fit->tried[AT(i, j)];
-        UNROLL_IN_KERNEL
-        for (int k = i + 1; k < j; k++)
-            rest -= fit->tried[AT(i, k)] *
-                    (coefficients[k] * quick_reciprocal(real_max(fit->lengths[k], REAL_MIN)));
-        /* Each is kept times its column's length, so that it cannot overflow. */
-        const real pivot = fit->tried[AT(i, i)];
-        coefficients[i] = pivot >= REAL_MIN ? rest * (fit->lengths[i] * quick_reciprocal(pivot)) : 0;
-        cancelled += fabs(coefficients[i]);
-    }
+    real cancelled = 0;
+    if (!DONE_IF_WIDE(j, cancelled = express_by_columns(fit->tried, fit->lengths, j, fit->row)))
+        cancelled = triangle_express_column(fit->tried, fit->lengths, j, fit->row);
     return REAL_EPSILON * real_min(1 + fit->root_points / 2, 32) * cancelled;
 }
 
@@ -51,21 +40,6 @@ INLINE bool has_clear_slope(int n, const fit_progress *fit, int j) {
     return slope * slope > CLEAR_COSINE * CLEAR_COSINE * tried_cost_of_inliers(n, fit);
 }
 
-/* What else the row held belongs to the later columns. */
-INLINE void empty_row(int n, fit_progress *fit, int emptied) {
-    triangle_get_row(n, fit->tried, emptied, fit->row);
-    UNROLL_IN_KERNEL
-    for (int i = 0; i < n; i++) {
-        if (i != emptied)
-            continue;
-        fit->row[i] = 0;
-        UNROLL_IN_KERNEL
-        for (int j = i; j <= n; j++)
-            fit->tried[AT(i, j)] = 0;
-    }
-    triangle_add_row(n, fit->tried, fit->row);
-}
-
 /* Empties the row of each dependent column in `tried`, given `lengths`. Returns the rank. */
 RARE int drop_dependent_columns(int n, fit_progress *fit) {
     int clear_rank = 0;
@@ -85,7 +59,7 @@ RARE int drop_dependent_columns(int n, fit_progress *fit) {
             fit->greatest_rank = clear_rank > fit->greatest_rank ? clear_rank : fit->greatest_rank;
             return rank;
         }
-        empty_row(n, fit, dependent);
+        triangle_empty_row(n, fit->tried, dependent, fit->row);
         next = dependent + 1;
     }
 }

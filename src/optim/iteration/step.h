@@ -31,14 +31,8 @@ RARE void shorten_along_line(int n, fit_progress *fit) {
 INLINE void solve_damped(int n, fit_progress *fit) {
     const real root = quick_sqrt(fit->damping);
     factor_to_triangle(n, fit->factor, fit->tried);
-    KEEP_ROLLED
-    for (int damped = 0; damped < n; damped++) {
-        UNROLL_IN_KERNEL
-        for (int j = 0; j < n; j++)
-            fit->row[j] = j == damped ? root * fit->scale[j] : 0;
-        fit->row[n] = 0;
-        triangle_add_row(n, fit->tried, fit->row);
-    }
+    if (!DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
+        triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->row);
     invert_diagonal(n, fit->tried);
     factor_solve(n, fit->tried, fit->trial);
     fit->step_length = scaled_length(n, fit->scale, fit->trial);

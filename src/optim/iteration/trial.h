@@ -22,7 +22,10 @@ RARE bool measure_triangle(int n, fit_progress *fit) {
 INLINE bool factor_sums(int n, fit_progress *fit) {
     if (full_rank(n, fit) < n)
         isolate_fixed_in_sums(n, fit);
-    const bool sound = sums_to_factor(n, fit->tried, fit->lengths);
+    bool sound = false;
+    if (!DONE_BY_LAPACK(
+            n, fit, sound = wide_sums_to_factor(n, fit->tried, fit->lengths, sums_suffice, fit->lapack_space)))
+        sound = sums_to_factor(n, fit->tried, fit->lengths);
     if (full_rank(n, fit) < n)
         leave_fixed_out_of_factor(n, fit);
     return sound;

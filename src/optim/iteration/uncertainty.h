@@ -21,20 +21,6 @@ INLINE int64_t degrees_of_freedom(int n, const fit_progress *fit) {
     return fit->points - determined;
 }
 
-/* Leaves R^-1 in `spare`, and the lengths of its rows in `scale`. */
-INLINE void invert_factor(int n, fit_progress *fit) {
-    UNROLL_IN_KERNEL
-    for (int j = 0; j < n; j++) {
-        fill_reals(n, fit->row, 0);
-        fit->row[j] = 1;
-        factor_solve_transposed(n, fit->factor, fit->row);
-        fit->scale[j] = safe_length(n - j, &fit->row[j]);
-        UNROLL_IN_KERNEL
-        for (int k = j; k < n; k++)
-            fit->spare[AT(j, k)] = fit->row[k];
-    }
-}
-
 /* Makes `scale` infinite for each dependent column, and for the columns that combine to give it. */
 RARE void mark_undetermined(int n, fit_progress *fit) {
     factor_to_triangle(n, fit->factor, fit->tried);
@@ -64,15 +50,13 @@ INLINE int parameter_state(const fit_progress *fit, int j, real deviation) {
     return is_finite(fit->scale[j] * deviation) ? PARAMETER_ESTIMATED : PARAMETER_UNDETERMINED;
 }
 
-INLINE void store_covariance(int n, const fit_progress *fit, GLOBAL real *covariance) {
+INLINE void store_covariance(int n, fit_progress *fit, GLOBAL real *covariance) {
+    const bool is_multiplied = DONE_BY_LAPACK(n, fit, wide_times_transpose(n, fit->spare, fit->lapack_space));
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
         UNROLL_IN_KERNEL
         for (int i = 0; i <= j; i++) {
-            real sum = 0;
-            UNROLL_IN_KERNEL
-            for (int k = j; k < n; k++)
-                sum += fit->spare[AT(i, k)] * fit->spare[AT(j, k)];
+            const real sum = is_multiplied ? fit->spare[AT(i, j)] : triangle_rows_product(n, fit->spare, i, j);
             const bool is_zero = was_fitted(fit) && (is_fixed(fit, i) || is_fixed(fit, j));
             covariance[i * n + j] = covariance[j * n + i] = is_zero ? 0 : sum;
         }
@@ -88,7 +72,8 @@ RARE void store_uncertainty(int n, fit_progress *fit, GLOBAL real *errors, GLOBA
                                                     : (real)NAN;
     if (!was_fitted(fit))
         fill_reals(SYSTEM_SIZE(n), fit->factor, 0);
-    invert_factor(n, fit);
+    if (!DONE_BY_LAPACK(n, fit, wide_invert(n, fit->factor, fit->spare, fit->scale, fit->lapack_space)))
+        factor_invert(n, fit->factor, fit->spare, fit->scale, fit->row);
     if (fit->rank < full_rank(n, fit))
         mark_undetermined(n, fit);
     UNROLL_IN_KERNEL

@@ -1,0 +1,82 @@
+/* Work on the systems of linalg/kernel/packed.h that runs down whole columns, as a CPU's vectors need. */
+#ifndef OPTGPU_LINALG_CPU_PACKED_VECTORS_H
+#define OPTGPU_LINALG_CPU_PACKED_VECTORS_H
+
+#include "core/host_prelude.h"
+#include "linalg/kernel/packed.h"
+
+#include <stddef.h>
+
+INLINE real dot_product(int count, const real *a, const real *b) {
+    real sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+INLINE void multiply_reals(int count, real *values, real multiplier) {
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        values[i] *= multiplier;
+}
+
+INLINE void subtract_multiple(int count, real *values, real multiplier, const real *others) {
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        values[i] -= multiplier * others[i];
+}
+
+/* Scales a column to length 1, unless it is zero, and returns the length that it had. */
+INLINE real normalise(int count, real *column) {
+    real largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int i = 0; i < count; i++)
+        largest = real_max(largest, fabs(column[i]));
+    const real scale = squaring_scale(largest);
+    if (scale != 1)
+        multiply_reals(count, column, scale);
+    const real length = sqrt(dot_product(count, column, column));
+    if (length != 0)
+        multiply_reals(count, column, 1 / length);
+    return length / scale;
+}
+
+/* Adds `count` rows of [J r], whose columns lie `pitch` apart and are destroyed. Modified Gram-Schmidt gives as
+ * good an R and z as rotations, so only the n rows that it leaves are rotated. `row` is scratch. */
+INLINE void triangle_add_block(int n, real *triangle, int count, real *columns, ptrdiff_t pitch, real *row) {
+    for (int i = 0; i < n; i++) {
+        real *direction = columns + i * pitch;
+        fill_reals(i, row, 0);
+        row[i] = normalise(count, direction);
+        for (int j = i + 1; j <= n; j++) {
+            row[j] = dot_product(count, direction, columns + j * pitch);
+            subtract_multiple(count, columns + j * pitch, row[j], direction);
+        }
+        triangle_add_row(n, triangle, row);
+    }
+}
+
+/* `row` is scratch. */
+INLINE void triangle_add_triangle(int n, real *triangle, const real *added, real *row) {
+    for (int i = 0; i < n; i++) {
+        triangle_get_row(n, added, i, row);
+        triangle_add_row(n, triangle, row);
+    }
+}
+
+/* What triangle_express_column does. */
+RARE real express_by_columns(const real *triangle, const real *lengths, int j, real *coefficients) {
+    real total = lengths[j];
+    copy_reals(j, coefficients, &triangle[AT(0, j)]);
+    for (int i = j - 1; i >= 0; i--) {
+        const real pivot = triangle[AT(i, i)];
+        coefficients[i] = pivot >= REAL_MIN ? coefficients[i] * (lengths[i] * (1 / pivot)) : 0;
+        total += fabs(coefficients[i]);
+        subtract_multiple(i, coefficients, coefficients[i] * (1 / real_max(lengths[i], REAL_MIN)),
+                          &triangle[AT(0, i)]);
+    }
+    return total;
+}
+
+#endif
