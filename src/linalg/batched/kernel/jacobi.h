@@ -20,16 +20,31 @@ typedef struct {
     real sine, half_tangent;
 } rotation;
 
-INLINE pair_sums sums_of(const team *t, WORK const real *x, WORK const real *y) {
+/* For the lane's own share of the next run. */
+INLINE pair_sums run_sums(const team *t, WORK const real *x, WORK const real *y, int rows_left) {
     real xx = 0, yy = 0, xy = 0;
     SUMMING(xx, yy, xy)
-    FOR_PADDED_ROWS (turn, t->shape.m) {
+    FOR_PADDED_ROWS (turn, lesser(rows_left, RUN_ROWS)) {
         const int i = turn * LANES + t->lane;
         xx += x[i] * x[i];
         yy += y[i] * y[i];
         xy += x[i] * y[i];
     }
-    const pair_sums sums = {lanes_sum(xx), lanes_sum(yy), lanes_sum(xy)};
+    const pair_sums sums = {xx, yy, xy};
+    return sums;
+}
+
+/* Adding to -0 changes nothing, so for a single run the compiler drops it. */
+INLINE pair_sums sums_of(const team *t, WORK const real *x, WORK const real *y) {
+    pair_sums own = {-REAL(0.0), -REAL(0.0), -REAL(0.0)};
+    KEEP_ROLLED
+    for (int first = 0; first < t->shape.m; first += RUN_ROWS) {
+        const pair_sums run = run_sums(t, x + first, y + first, t->shape.m - first);
+        own.xx += run.xx;
+        own.yy += run.yy;
+        own.xy += run.xy;
+    }
+    const pair_sums sums = {lanes_sum(own.xx), lanes_sum(own.yy), lanes_sum(own.xy)};
     return sums;
 }
 

@@ -25,10 +25,7 @@ INLINE void reflect_columns(const team *t, int k, reflector h) {
     FOR_TURNS (first, k + 1, n) {
         WORK real *y = a_column(t, lesser(first + t->squad, n - 1));
         /* Only the first lane touches row k. */
-        real sum = 0;
-        SUMMING(sum)
-        FOR_ROWS (i, k + 1, m)
-            sum += x[i] * y[i];
+        const real sum = own_dot(t, x, y, k + 1, m);
         const real weight = h.tau * lanes_sum(sum * h.factor + (t->lane == 0 ? y[k] : 0));
         if (first + t->squad < n) {
             if (t->lane == 0)

@@ -66,12 +66,31 @@ INLINE real lanes_sum(real value) {
     return value;
 }
 
-INLINE real lanes_dot(const team *t, WORK const real *x, WORK const real *y, int from, int to) {
+/* A long column is summed in runs. Equal terms all round the same way, so the error of one sum would grow with
+ * its length, and pass the SVD's tolerance. */
+enum { RUN_ROWS = 1024 };
+
+INLINE real run_dot(const team *t, WORK const real *x, WORK const real *y, int from, int to) {
     real sum = 0;
     SUMMING(sum)
     FOR_ROWS (i, from, to)
         sum += x[i] * y[i];
-    return lanes_sum(sum);
+    return sum;
+}
+
+/* For the lane's own share of the rows. */
+INLINE real own_dot(const team *t, WORK const real *x, WORK const real *y, int from, int to) {
+    if (t->shape.m <= RUN_ROWS)
+        return run_dot(t, x, y, from, to);
+    real sum = 0;
+    KEEP_ROLLED
+    for (int first = from; first < to; first += RUN_ROWS)
+        sum += run_dot(t, x, y, first, lesser(first + RUN_ROWS, to));
+    return sum;
+}
+
+INLINE real lanes_dot(const team *t, WORK const real *x, WORK const real *y, int from, int to) {
+    return lanes_sum(own_dot(t, x, y, from, to));
 }
 
 typedef struct {
