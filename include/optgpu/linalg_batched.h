@@ -1,9 +1,9 @@
 /* Factorizations of many small matrices of one shape. Formats and letters are those of linalg.h.
  *
  * `type` is OPTGPU_F64 or OPTGPU_F32. A stride is the distance in elements from one item's array to the next;
- * 0 shares an input among all items, and strides at which outputs overlap are refused. Any array may be in host
- * or device memory. A call with only device arrays is queued on the context's stream; any other returns when
- * done.
+ * 0 shares an input among all items, and a stride at which an output's items overlap is refused. An output must
+ * not overlap another array, which is not checked. Any array may be in host or device memory. A call with only
+ * device arrays is queued on the context's stream; any other returns when done.
  *
  * The status of a call is about its arguments and the device. Each item's outcome goes to `info`: 0, a pivot
  * counted from 1 as in LAPACK, or an optgpu_item_status. One item never affects another.
@@ -22,7 +22,7 @@ typedef enum optgpu_item_status {
     OPTGPU_ITEM_OK = 0,
     OPTGPU_ITEM_INVALID_DATA = -1,  /* NaN, infinity or an ipiv outside 1..n; its outputs are unchanged. */
     OPTGPU_ITEM_NOT_CONVERGED = -2, /* Its outputs are those of the last sweep. */
-    OPTGPU_ITEM_OVERFLOW = -3       /* A result is too large for the type; its outputs are unchanged. */
+    OPTGPU_ITEM_OVERFLOW = -3       /* A value grew too large for the type; its outputs are unchanged. */
 } optgpu_item_status;
 
 /* info > 0 is the first pivot that is exactly 0; the factors are still complete. */

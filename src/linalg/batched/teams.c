@@ -34,7 +34,8 @@ static int power_for(int value, int most) {
     return power;
 }
 
-/* A device without subgroups is a CPU. It gains nothing from squads, and PoCL miscompiles their loops. */
+/* A device without subgroups is a CPU, which gains nothing from squads. And after a loop with a barrier in it,
+ * PoCL 3.1 can take every thread into a loop that only some should enter. */
 static int squads_for(const limits *l, int wanted, int lanes, int group) {
     return l->most_lanes == 1 ? 1 : power_for(wanted, lesser(group, l->largest_group) / lanes);
 }
