@@ -54,6 +54,35 @@ TEST(redundancy_is_found_behind_cancelling_columns) {
     }
 }
 
+/* The rounding errors of a factorization are smooth too, and can seem to explain such a residual. */
+TEST(redundancy_is_found_when_the_model_misfits_smoothly) {
+    int fits = 0, stalled = 0;
+    FOR_EACH_TYPE (type) {
+        for (int64_t points = 100; points < 20000; points = points * 3 / 2) {
+            if (test_device_compiles_slowly() && (points < 1000 || points > 4000))
+                continue;
+            batch b = batch_open(test_context(), type, "a*b*x+c", "a,b,c", 3, points);
+            batch_spread_x(&b, 0, 10);
+            for (int64_t i = 0; i < b.fits * points; i++) {
+                const double x = b.x[i], misfits[] = {0.05 * x * x, sin(2 * x), x > 6};
+                b.y[i] = 3 + 0.2 * x + misfits[i / points];
+            }
+            for (int i = 0; i < b.fits * b.n; i++)
+                b.parameters[i] = VALUES(2, 0.2, 1)[i % b.n];
+            batch_run(&b);
+            for (int i = 0; i < b.fits; i++, fits++) {
+                stalled += b.states[i] == OPTGPU_STATE_STALLED;
+                CHECK_THAT(b.states[i] == OPTGPU_STATE_STALLED ||
+                               (b.states[i] == OPTGPU_STATE_CONVERGED && b.ranks[i] == 2),
+                           "misfit %d, type %d, %d points: state %d, rank %d", i, (int)type, (int)points,
+                           b.states[i], b.ranks[i]);
+            }
+            batch_close(&b);
+        }
+    }
+    CHECK_THAT(stalled <= fits / 10, "%d of %d fits stalled", stalled, fits);
+}
+
 TEST(a_small_peak_beside_a_huge_one_is_fitted) {
     const double heights[] = {1e5, 1e7, 1e8};
     for (int i = 0; i < COUNT_OF(heights); i++) {

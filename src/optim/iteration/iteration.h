@@ -14,6 +14,13 @@
 /* A step is accepted if it delivers this share of what it promised. */
 #define ACCEPTED_SHARE REAL(1e-4)
 
+/* A step so long that its own rounding could account for its promise must deliver this share. */
+#define DOUBTFUL_SHARE REAL(0.25)
+#define DOUBTFUL_ROUNDINGS 64
+
+/* The share of the cost that a direction made of rounding errors may appear to explain. */
+#define MOST_SPURIOUS_GAIN REAL(0.35)
+
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
@@ -29,6 +36,11 @@ INLINE bool is_blurred(const fit_progress *fit) { return fit->polishing || is_la
 /* Far longer than any useful step, yet finite. */
 INLINE real unlimited_radius(const fit_progress *fit) { return quick_sqrt(fit->cost) * (1 / REAL_EPSILON); }
 
+INLINE bool is_doubtful(const fit_progress *fit) {
+    return fit->careful &&
+           fit->promised < DOUBTFUL_ROUNDINGS * REAL_EPSILON * fit->step_length * quick_sqrt(fit->cost);
+}
+
 INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings, bool accepted,
                           real decrease) {
     if (accepted && settings->gauss_newton)
@@ -39,6 +51,10 @@ INLINE void update_radius(int n, fit_progress *fit, const fit_settings *settings
         fit->radius = REAL(0.5) * real_min(fit->step_length, fit->radius);
     else if (decrease >= REAL(0.75) * fit->promised || fit->damping == 0)
         fit->radius = 2 * fit->step_length;
+}
+
+INLINE int exhausted_state(int n, const fit_progress *fit) {
+    return fit->looked_stationary ? stationary_state(n, fit) : FIT_STALLED;
 }
 
 /* The radius has shrunk to nothing, which also happens far from any minimum. So the search begins again,
@@ -53,7 +69,10 @@ RARE void restart_or_stop(int n, fit_progress *fit) {
     }
     fit->looked_stationary |= looks_stationary(n, fit, fit->futile_restarts == 0 && !has_relative_scales);
     if (fit->futile_restarts == 2) {
-        fit->state = fit->looked_stationary ? stationary_state(n, fit) : FIT_STALLED;
+        if (LOSS_OF(fit) == LOSS_SQUARES && fit->careful && fit->short_pivots == PIVOTS_TRUSTED)
+            fit->short_pivots = PIVOTS_IN_REVIEW;
+        else
+            fit->state = exhausted_state(n, fit);
         return;
     }
     const bool relative = fit->futile_restarts++ == 1;
@@ -98,6 +117,10 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
             break;
         } else {
             restart_or_stop(n, fit);
+            if (is_reviewing(fit)) {
+                fill_reals(n, fit->trial, 0);
+                break;
+            }
         }
     }
     if (IS_CONSTRAINED(fit) && fit->state == FIT_RUNNING && step_leaves_box(n, fit)) {
@@ -149,12 +172,26 @@ RARE void probe_start(int n, fit_progress *fit) {
     }
 }
 
+/* `rank` is that of the best point without its short pivots. The search begins anew without them, unless they
+ * promised more than rounding errors ever seem to. */
+INLINE bool goes_on_after_review(int n, fit_progress *fit, int rank) {
+    fit->short_pivots = PIVOTS_DISTRUSTED;
+    if (rank < 0 || rank >= fit->rank)
+        fit->state = exhausted_state(n, fit);
+    else if (fit->gain > MOST_SPURIOUS_GAIN * fit->cost)
+        fit->state = FIT_STALLED;
+    fit->futile_restarts = 0;
+    return fit->state == FIT_RUNNING;
+}
+
 INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) {
     const bool was_careful = fit->careful;
     const real decrease = fit->cost - fit->tried[AT(n, n)];
     /* Near the minimum the cost is too blurred to judge a step, but the gain still can. */
     const real blur = is_blurred(fit) ? cost_blur(fit) : 0;
-    bool accepted = is_concluding(fit) || decrease > (is_blurred(fit) ? -blur : ACCEPTED_SHARE * fit->promised);
+    const real share = is_doubtful(fit) ? DOUBTFUL_SHARE : ACCEPTED_SHARE;
+    const bool repeats_best = is_concluding(fit) || is_reviewing(fit);
+    bool accepted = repeats_best || decrease > (is_blurred(fit) ? -blur : share * fit->promised);
 
     const int rank = accepted ? factor_trial(n, fit, settings) : -1;
     if (rank < 0 && !was_careful && (accepted || !fit->started)) {
@@ -169,10 +206,12 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     if (!fit->started && fit->data_size == 0 && takes_unit_from_model(n, fit))
         return;
 
+    if (is_reviewing(fit) && !goes_on_after_review(n, fit, rank))
+        return;
+
     const real gain = factor_gain(n, fit->tried);
-    accepted =
-        rank >= 0 && !refuses_arrival(n, fit, rank) &&
-        (decrease > blur || is_landing(fit) || is_concluding(fit) || polishing_goes_on(fit, gain, decrease));
+    accepted = rank >= 0 && !refuses_arrival(n, fit, rank) &&
+               (decrease > blur || is_landing(fit) || repeats_best || polishing_goes_on(fit, gain, decrease));
     if (accepted)
         accept_trial(n, fit, rank, gain);
     else if (fit->polishing)

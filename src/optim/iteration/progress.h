@@ -22,6 +22,10 @@
 #define DONE_BY_LAPACK(n, fit, call) ((n) >= LEAST_WIDE_COLUMNS && (fit)->lapack_space && ((call), true))
 #endif
 
+/* A pivot as short as its rounding error is trusted until no step helps. Then the best point is evaluated again
+ * without that trust. */
+enum { PIVOTS_TRUSTED, PIVOTS_IN_REVIEW, PIVOTS_DISTRUSTED };
+
 typedef struct {
     /* The problem, which the caller describes before fit_begin. */
     int loss;
@@ -74,6 +78,7 @@ typedef struct {
     real restart_cost;
     int futile_restarts;    /* since the cost last fell clearly */
     bool looked_stationary; /* at one of those */
+    int short_pivots;
     bool may_polish;
     bool started;
     bool owes_error_weights; /* It must end with an evaluation at the weights that define its errors. */
@@ -102,6 +107,10 @@ INLINE bool is_held(const fit_progress *fit, int j) { return IS_CONSTRAINED(fit)
 INLINE int64_t muting_bit(int k) { return k < 63 ? (int64_t)1 << k : 0; }
 
 INLINE int full_rank(int n, const fit_progress *fit) { return IS_CONSTRAINED(fit) ? fit->free_count : n; }
+
+INLINE bool is_reviewing(const fit_progress *fit) {
+    return LOSS_OF(fit) == LOSS_SQUARES && fit->short_pivots == PIVOTS_IN_REVIEW;
+}
 
 INLINE bool is_concluding(const fit_progress *fit) {
     return LOSS_OF(fit) != LOSS_SQUARES && fit->verdict != FIT_RUNNING;

@@ -17,10 +17,20 @@ INLINE real pivot_rounding(fit_progress *fit, int j) {
     return REAL_EPSILON * real_min(1 + fit->root_points / 2, 32) * cancelled;
 }
 
-/* Rounding errors point nowhere in particular, so they explain no more of the residual than any one point
- * does. A direction that explains far more is real, however short its pivot. The test needs r'r. */
+/* The most that moving any one parameter would gain. */
+INLINE real greatest_single_gain(int n, const fit_progress *fit) {
+    real greatest = 0;
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++)
+        greatest = real_max(greatest, fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])));
+    return greatest * greatest;
+}
+
+/* A direction that explains far more of the residual than any one point does may be real, however short its
+ * pivot. But a factorization's errors can be smooth and resemble a misfit, so the steps must bear it out. It
+ * waits until the other directions are done, or their gain would hide its failure. The test needs r'r. */
 INLINE bool explains_residual(int n, const fit_progress *fit, int j) {
-    if (LOSS_OF(fit) != LOSS_SQUARES)
+    if (LOSS_OF(fit) != LOSS_SQUARES || fit->short_pivots != PIVOTS_TRUSTED)
         return false;
     real unexplained = fit->tried[AT(n, n)];
     UNROLL_IN_KERNEL
@@ -30,7 +40,8 @@ INLINE bool explains_residual(int n, const fit_progress *fit, int j) {
     const real freedom = fit->root_points * fit->root_points - (real)(j + 1);
     /* The bound is that of an F test which chance passes about once in a million. */
     return freedom > 3 && explained * (freedom - 3) > (30 + 1000 * quick_reciprocal(freedom)) * unexplained &&
-           explained > 1024 * (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
+           explained > 1024 * (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size) &&
+           explained > 64 * greatest_single_gain(n, fit);
 }
 
 /* Behind columns that nearly cancel, a sound one's pivot may look like rounding. Its own slope shows that it is

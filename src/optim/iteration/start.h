@@ -71,6 +71,7 @@ INLINE void fit_begin(int n, fit_progress *fit, data_survey data, bool wants_err
     fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_empty_bin);
     fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;
     fit->muted_count = fit->refused_arrivals = 0;
+    fit->short_pivots = PIVOTS_TRUSTED;
     fit->verdict = FIT_RUNNING;
     const bool has_enough_points = data.points > 0 && data.points >= fit->free_count;
     fit->state = data.valid && has_enough_points ? FIT_RUNNING : FIT_INVALID_DATA;
