@@ -136,7 +136,7 @@ INLINE int solve_in_registers(const team *t) {
         WORK real *b = b_column(t, lesser(first + t->squad, K - 1));
         real x[ROWS_EACH];
         FOR_OWN_ROWS (r)
-            x[r] = b[read_row(t, r)];
+            x[r] = own_row(t, r) < N && first + t->squad < K ? b[own_row(t, r)] : 0;
         is_valid &= substitute_in_registers(t, triangle_of(t->shape, true), x);
         is_valid &= substitute_in_registers(t, triangle_of(t->shape, false), x);
         FOR_OWN_ROWS (r)

@@ -35,10 +35,10 @@ INLINE pair_sums run_sums(const team *t, WORK const real *x, WORK const real *y,
 }
 
 /* Adding to -0 changes nothing, so for a single run the compiler drops it. */
-INLINE pair_sums sums_of(const team *t, WORK const real *x, WORK const real *y) {
+INLINE pair_sums sums_of(const team *t, WORK const real *x, WORK const real *y, bool has_pair) {
     pair_sums own = {-REAL(0.0), -REAL(0.0), -REAL(0.0)};
     KEEP_ROLLED
-    for (int first = 0; first < t->shape.m; first += RUN_ROWS) {
+    for (int first = 0; first < t->shape.m && has_pair; first += RUN_ROWS) {
         const pair_sums run = run_sums(t, x + first, y + first, t->shape.m - first);
         own.xx += run.xx;
         own.yy += run.yy;
@@ -82,10 +82,11 @@ INLINE bool play_round(const team *t, int round, real inverse_tolerance, bool ma
         const int pair = lesser(first + t->squad, (n - 1) / 2);
         const int p = round + pair - (round + pair >= rounds ? rounds : 0);
         const int q = pair == 0 ? n - 1 : round - pair + (round < pair ? rounds : 0);
-        const pair_sums raw = sums_of(t, a_column(t, p), a_column(t, q)), sums = normalised(raw);
+        const bool has_pair = n / 2 % SQUADS == 0 || pair == first + t->squad;
+        const pair_sums raw = sums_of(t, a_column(t, p), a_column(t, q), has_pair), sums = normalised(raw);
         const real excess = sums.xy * inverse_tolerance;
-        const bool is_oblique = (pair == first + t->squad) & (raw.xx > NEGLIGIBLE_SQUARES) &
-                                (raw.yy > NEGLIGIBLE_SQUARES) & (excess * excess > sums.xx * sums.yy);
+        const bool is_oblique = has_pair & (raw.xx > NEGLIGIBLE_SQUARES) & (raw.yy > NEGLIGIBLE_SQUARES) &
+                                (excess * excess > sums.xx * sums.yy);
         if (is_oblique && may_rotate) {
             const rotation by = rotation_for(sums);
             rotate(t, a_column(t, p), a_column(t, q), t->shape.m, by);

@@ -23,7 +23,8 @@ INLINE void reflect_columns(const team *t, int k, reflector h) {
     const int m = t->shape.m, n = t->shape.n;
     WORK const real *x = a_column(t, k);
     FOR_TURNS (first, k + 1, n) {
-        WORK real *y = a_column(t, lesser(first + t->squad, n - 1));
+        /* A squad without a column reads one that nobody writes. */
+        WORK real *y = a_column(t, first + t->squad < n ? first + t->squad : k);
         /* Only the first lane touches row k. */
         const real sum = own_dot(t, x, y, k + 1, m);
         const real weight = h.tau * lanes_sum(sum * h.factor + (t->lane == 0 ? y[k] : 0));

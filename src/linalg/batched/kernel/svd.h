@@ -27,7 +27,7 @@ INLINE void split_off_lengths(const team *t) {
     FOR_TURNS (first, 0, n) {
         const int j = first + t->squad;
         WORK real *x = a_column(t, lesser(j, n - 1));
-        const real squares = lanes_dot(t, x, x, 0, m);
+        const real squares = lanes_dot(t, x, x, 0, j < n ? m : 0);
         const real length = squares > 2 * NEGLIGIBLE_SQUARES ? sqrt(squares) : 0;
         const divisor by = divisor_for(length);
         FOR_ROWS (i, 0, j < n ? m : 0)
