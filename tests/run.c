@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <setjmp.h>
 
-enum { MOST_TESTS = 512, NAME_BYTES = 160, MOST_FAILURES_SHOWN = 10 };
+enum { MOST_TESTS = 1024, NAME_BYTES = 160, MOST_FAILURES_SHOWN = 10 };
 
 typedef struct {
     char name[NAME_BYTES];
