@@ -28,6 +28,8 @@ typedef struct {
     bool is_written;
 } job_array;
 
+typedef struct fit_exchange fit_exchange;
+
 typedef struct {
     const optgpu_model *model;
     optgpu_type type;
@@ -60,6 +62,7 @@ typedef struct {
     optgpu_type mixed_type;      /* `type` without mixed precision */
     optgpu_amp_scaler *scaler;   /* may be NULL */
     int64_t *statistics;         /* the plan's */
+    fit_exchange *exchange;      /* NULL unless other processes hold more rows of each fit */
 } fit_job;
 
 /* The fits that did not converge. */
