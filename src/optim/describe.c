@@ -194,12 +194,7 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
                      .settings = fit->settings,
                      .threads_per_fit = fit->threads_per_fit,
                      .progress = fit->progress,
-                     .progress_user = fit->progress_user,
-                     .path = (optgpu_path)fit->path,
-                     .device_memory_limit = fit->device_memory_limit,
-                     .mixed_type = fit->mixed_type,
-                     .scaler = fit->scaler,
-                     .statistics = fit->statistics};
+                     .progress_user = fit->progress_user};
     TRY(describe_arrays(fit, fit->outputs, parameters, job));
     return job->quick->code
                ? OPTGPU_OK
@@ -209,10 +204,7 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
 optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                          void *values, fit_job *job) {
     void *const outputs[RESULT_PARAMETERS] = {[OPTGPU_OUT_RESIDUALS] = values};
-    *job = (fit_job){.fits = fits,
-                     .points = points,
-                     .input_count = fit->model->variable_count,
-                     .value = &fit->value,
-                     .device_memory_limit = fit->device_memory_limit};
+    *job = (fit_job){
+        .fits = fits, .points = points, .input_count = fit->model->variable_count, .value = &fit->value};
     return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, job);
 }

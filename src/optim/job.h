@@ -13,8 +13,6 @@ enum { RESULT_PARAMETERS = OPTGPU_OUT_FREEDOM + 1, RESULT_COUNT };
 /* The public inputs that are not per point, in their order. */
 enum { LIMIT_LOWER, LIMIT_UPPER, LIMIT_FIXED, LIMIT_OFFSETS, LIMIT_COUNT };
 
-enum { STATISTIC_COUNT = OPTGPU_FIT_PROMOTIONS + 1 };
-
 /* A caller's array. */
 typedef struct {
     const char *name;
@@ -57,12 +55,7 @@ typedef struct {
     int cpu_threads;
     optgpu_progress_fn progress;
     void *progress_user;
-    optgpu_path path;
-    int64_t device_memory_limit; /* 0 if there is none */
-    optgpu_type mixed_type;      /* `type` without mixed precision */
-    optgpu_amp_scaler *scaler;   /* may be NULL */
-    int64_t *statistics;         /* the plan's */
-    fit_exchange *exchange;      /* NULL unless other processes hold more rows of each fit */
+    fit_exchange *exchange; /* NULL unless other processes hold more rows of each fit */
 } fit_job;
 
 /* The fits that did not converge. */

@@ -31,22 +31,6 @@ optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t val
         return set_up_to(&fit->loss, "OPTGPU_LOSS", value, OPTGPU_LOSS_POISSON);
     case OPTGPU_SKIP_MISSING:
         return set_up_to(&fit->skips_missing, "OPTGPU_SKIP_MISSING", value, 1);
-    case OPTGPU_PATH:
-        return set_up_to(&fit->path, "OPTGPU_PATH", value, OPTGPU_PATH_BLOCKS);
-    case OPTGPU_DEVICE_MEMORY_LIMIT:
-        if (value < 0)
-            return FAIL(OPTGPU_INVALID_ARGUMENT,
-                        "OPTGPU_DEVICE_MEMORY_LIMIT must not be negative, but is %" PRId64, value);
-        fit->device_memory_limit = value;
-        return OPTGPU_OK;
-    case OPTGPU_MIXED_PRECISION:
-        if (value != fit->type && value != OPTGPU_F16 && value != OPTGPU_BF16 && value != OPTGPU_TF32)
-            return FAIL(
-                OPTGPU_INVALID_ARGUMENT,
-                "OPTGPU_MIXED_PRECISION must be OPTGPU_F16, _BF16, _TF32 or the plan's type, not %" PRId64,
-                value);
-        fit->mixed_type = (optgpu_type)value;
-        return OPTGPU_OK;
     default:
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer option", (int)key);
     }

@@ -11,7 +11,3 @@ bool optgpu_fit_suits_gpu(const fit_job *job) {
         job->fits >= FEWEST_FITS_FOR_GPU && job_mean_points(job) >= FEWEST_POINTS_FOR_GPU / job->fits;
     return (large || job_has_device_array(job)) && job->model->parameter_count <= MOST_KERNEL_PARAMETERS;
 }
-
-optgpu_path optgpu_choose_path(const fit_job *job, const gpu_session *gpu) {
-    return gpu && job->path != OPTGPU_PATH_AUTO ? job->path : OPTGPU_PATH_SMALL;
-}

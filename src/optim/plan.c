@@ -52,7 +52,7 @@ optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const opt
         return FAIL_NO_MEMORY("the plan");
     plan->ctx = optgpu_context_retain(ctx);
     plan->model = optgpu_model_retain(model);
-    plan->type = plan->mixed_type = type;
+    plan->type = type;
     plan->observed_name = "observed";
     plan->loss_scale = 1;
     plan->settings = (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS,
@@ -137,21 +137,5 @@ optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progre
     REQUIRE_POINTER(fit);
     fit->progress = progress;
     fit->progress_user = user;
-    return OPTGPU_OK;
-}
-
-optgpu_status optgpu_fit_set_scaler(optgpu_fit *fit, optgpu_amp_scaler *scaler) {
-    REQUIRE_POINTER(fit);
-    fit->scaler = scaler;
-    return OPTGPU_OK;
-}
-
-optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value) {
-    REQUIRE_POINTER(fit);
-    REQUIRE_POINTER(value);
-    if ((unsigned)which >= STATISTIC_COUNT)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_fit_statistic has that value",
-                    (int)which);
-    *value = fit->statistics[which];
     return OPTGPU_OK;
 }

@@ -35,11 +35,6 @@ struct optgpu_fit {
     int skips_missing;
     optgpu_progress_fn progress;
     void *progress_user;
-    int path;
-    int64_t device_memory_limit;
-    optgpu_type mixed_type;
-    optgpu_amp_scaler *scaler;
-    int64_t statistics[STATISTIC_COUNT];
 
     program quick[2]; /* without and with weights; each is built when it is first needed */
     program careful;

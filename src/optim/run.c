@@ -1,5 +1,4 @@
 /* optgpu_fit_run and optgpu_fit_evaluate: they pick the device, and turn the outcome into a status. */
-#include "optim/lockstep/run.h"
 #include "core/error.h"
 #include "gpu/context.h"
 #include "optim/cpu/solve.h"
@@ -7,8 +6,6 @@
 #include "optim/pacing.h"
 #include "optim/path.h"
 #include "optim/report.h"
-
-#include <string.h>
 
 static void unbind(job_array *array) {
     array->values = NULL;
@@ -29,11 +26,6 @@ static optgpu_status write_values(optgpu_fit *fit, gpu_session *gpu, const fit_j
 }
 
 static optgpu_status solve(optgpu_fit *fit, gpu_session *gpu, const fit_job *job, job_outcome *outcome) {
-    const optgpu_path path = optgpu_choose_path(job, gpu);
-    memset(fit->statistics, 0, sizeof fit->statistics);
-    fit->statistics[OPTGPU_FIT_PATH] = gpu ? path : OPTGPU_PATH_AUTO;
-    if (path != OPTGPU_PATH_SMALL)
-        return optgpu_fit_in_lockstep(fit->ctx, gpu, job, path, outcome);
     return gpu ? optgpu_fit_on_gpu(gpu, job, &fit->fit_kernel, outcome)
                : optgpu_fit_on_cpu(fit->ctx, job, outcome);
 }

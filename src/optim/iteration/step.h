@@ -36,9 +36,7 @@ RARE void shorten_along_line(int n, fit_progress *fit) {
 INLINE void solve_damped(int n, fit_progress *fit) {
     const real root = quick_sqrt(fit->damping);
     factor_to_triangle(n, fit->factor, fit->tried);
-    if (!ON_HOST(fit->evaluator &&
-                 fit->evaluator->add_diagonal(fit->evaluator, fit->tried, (double)root, fit->scale)) &&
-        !DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
+    if (!DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
         triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->row);
     invert_diagonal(n, fit->tried);
     solve_for_step(n, fit->tried, fit->trial);
