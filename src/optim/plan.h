@@ -5,8 +5,6 @@
 #include "optim/gpu/launch.h"
 #include "optim/job.h"
 
-#include <float.h>
-
 enum { INPUT_COUNT = OPTGPU_IN_OFFSETS + 1 };
 
 typedef struct {
@@ -45,9 +43,5 @@ struct optgpu_fit {
     job_array *arrays; /* room for a job's */
     int64_t *offsets;  /* a copy of the latest job's, if they were on a device */
 };
-
-static inline bool is_outside_fp32(double size) {
-    return size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN);
-}
 
 #endif

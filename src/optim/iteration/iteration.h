@@ -103,7 +103,7 @@ RARE bool shorten_step(int n, fit_progress *fit, const fit_settings *settings) {
 INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings) {
     fit->polishing = fit->may_polish && fit->gain <= cost_blur(fit);
     while (fit->state == FIT_RUNNING) {
-        solve_for_step(n, fit->factor, fit->trial);
+        factor_solve(n, fit->factor, fit->trial);
         fit->step_length = scaled_length(n, fit->scale, fit->trial);
         fit->promised = fit->gain;
         fit->damping = 0;

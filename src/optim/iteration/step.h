@@ -17,11 +17,6 @@ INLINE real scaled_length(int n, const real *scale, const real *step) {
     return quick_sqrt(sum);
 }
 
-INLINE void solve_for_step(int n, const real *factor, real *step) {
-    if (!DONE_IF_WIDE(n, solve_by_columns(n, factor, step)))
-        factor_solve(n, factor, step);
-}
-
 /* Gauss-Newton's line search keeps the direction. */
 RARE void shorten_along_line(int n, fit_progress *fit) {
     const real share = fit->radius / fit->step_length;
@@ -39,7 +34,7 @@ INLINE void solve_damped(int n, fit_progress *fit) {
     if (!DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
         triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->row);
     invert_diagonal(n, fit->tried);
-    solve_for_step(n, fit->tried, fit->trial);
+    factor_solve(n, fit->tried, fit->trial);
     fit->step_length = scaled_length(n, fit->scale, fit->trial);
 }
 
