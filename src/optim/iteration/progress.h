@@ -26,6 +26,7 @@
  * without that trust. */
 enum { PIVOTS_TRUSTED, PIVOTS_IN_REVIEW, PIVOTS_DISTRUSTED };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by role */
 typedef struct {
     /* The problem, which the caller describes before fit_begin. */
     int loss;
