@@ -2,6 +2,8 @@
 #include "random.h"
 #include "support/batch.h"
 
+#include <float.h>
+
 #define NO_NIST "set NIST_DIR to the folder of NIST's .dat files"
 
 static const char *nist_folder(void) {
@@ -40,9 +42,14 @@ TEST(all_54_nist_runs_reach_8_digits) {
     }
 }
 
-/* Returns how many of 40 starts, each up to 10% from one of NIST's, reach the certified minimum. */
-static int fit_perturbed(const nist_problem *problem, optgpu_type type, uint64_t *seed) {
-    batch b = batch_open(test_context(), type, problem->formula, problem->parameters, 40, problem->points);
+typedef struct {
+    int converged;
+    int reached; /* of those, the certified minimum */
+} tally;
+
+/* Each start is up to 10% from one of NIST's. */
+static tally fit_perturbed(const nist_problem *problem, optgpu_type type, int starts, uint64_t *seed) {
+    batch b = batch_open(test_context(), type, problem->formula, problem->parameters, starts, problem->points);
     for (int64_t index = 0; index < b.fits; index++) {
         memcpy(b.x + index * b.points, problem->predictors[0], (size_t)b.points * sizeof *b.x);
         memcpy(b.y + index * b.points, problem->response, (size_t)b.points * sizeof *b.y);
@@ -51,19 +58,23 @@ static int fit_perturbed(const nist_problem *problem, optgpu_type type, uint64_t
                 problem->start[index % NIST_STARTS][j] * random_between(seed, 0.9, 1.1);
     }
     REQUIRE(batch_run(&b) <= OPTGPU_NOT_CONVERGED);
-    int reached = 0;
+    tally count = {0};
     for (int64_t index = 0; index < b.fits; index++) {
         const assessment found = batch_assess(&b, index);
         const double rounding = BY_TYPE(type, 1e-24, 1e-11) * found.data_squared;
         if (b.states[index] != OPTGPU_STATE_CONVERGED)
             continue;
+        /* Next to a pole, as in Thurber's model, a parameter's last place changes the slope by far more. */
+        const double last_places =
+            pow(BY_TYPE(type, DBL_EPSILON, (double)FLT_EPSILON), 2) * found.parameters_squared;
         CHECK_THAT(found.cosine * found.cosine * found.cost <=
-                       BY_TYPE(type, 1e-10, 1e-4) * found.cost + rounding,
+                       BY_TYPE(type, 1e-10, 1e-4) * found.cost + rounding + last_places,
                    "%s converged at a cosine of %g", problem->name, found.cosine);
-        reached += found.cost <= problem->certified_cost * BY_TYPE(type, 1 + 1e-6, 1.01) + rounding;
+        count.converged++;
+        count.reached += found.cost <= problem->certified_cost * BY_TYPE(type, 1 + 1e-6, 1.01) + rounding;
     }
     batch_close(&b);
-    return reached;
+    return count;
 }
 
 static int count_perturbed_successes(optgpu_type type) {
@@ -74,7 +85,7 @@ static int count_perturbed_successes(optgpu_type type) {
         REQUIRE(nist_read(nist_folder(), index, &problem));
         /* A batch of the tests has one variable. */
         if (!strstr(problem.formula, "x2"))
-            reached += fit_perturbed(&problem, type, &seed);
+            reached += fit_perturbed(&problem, type, 40, &seed).reached;
     }
     return reached;
 }
@@ -93,4 +104,20 @@ TEST(perturbed_nist_starts_converge_truly_or_say_so_in_fp32) {
         SKIP("its 26 kernels take too long to compile for this device");
     const int reached = count_perturbed_successes(OPTGPU_F32);
     CHECK_THAT(reached >= 930, "only %d of 1040 reach the certified minimum", reached);
+}
+
+/* Both have one minimum, and a valley so narrow that its floor looks level in fp32. */
+TEST(the_floor_of_a_narrow_valley_is_not_called_a_minimum) {
+    if (!nist_folder())
+        SKIP(NO_NIST);
+    uint64_t seed = 12;
+    for (int index = 0; index < NIST_PROBLEMS; index++) {
+        nist_problem problem;
+        REQUIRE(nist_read(nist_folder(), index, &problem));
+        if (strcmp(problem.name, "Bennett5") != 0 && strcmp(problem.name, "Eckerle4") != 0)
+            continue;
+        const tally count = fit_perturbed(&problem, OPTGPU_F32, 400, &seed);
+        CHECK_THAT(count.converged == count.reached && count.reached >= 200,
+                   "%s: %d converged, %d at the minimum", problem.name, count.converged, count.reached);
+    }
 }

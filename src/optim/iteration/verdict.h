@@ -10,6 +10,11 @@
 /* A residual this close to perpendicular to every column of the Jacobian has no gradient left. */
 #define STATIONARY_COSINE BY_PRECISION(1e-6, 1e-4)
 
+/* The floor of a narrow, curved valley is as level as a minimum, and fp32's cost is too coarse to follow it.
+ * There a level gradient excuses only this share of the cost, unless a vanished column explains the gain. */
+#define LOSES_VALLEYS (REAL_BITS == 32)
+#define MOST_LEVEL_GAIN REAL(1e-4)
+
 /* The most that outliers may raise the cost whose resolution excuses a gain. */
 #define OUTLIERS_BLUR 64
 
@@ -100,6 +105,7 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
     /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
     bool level = fit->data_size == 0 ||
                  fit->rounding <= MOST_CANCELLATION * REAL_EPSILON * fit->root_points * fit->data_size;
+    bool may_be_a_valley = LOSES_VALLEYS && fit->gain > MOST_LEVEL_GAIN * cost_of_inliers(fit);
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
         fit->lengths[j] = safe_length(j + 1, &fit->tried[AT(0, j)]);
@@ -108,9 +114,11 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
                                    fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual;
         level &= turns_at_zero ||
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
+        may_be_a_valley &= !turns_at_zero;
     }
     /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
-    return level || fit->gain <= COST_RESOLUTION * real_min(fit->cost, OUTLIERS_BLUR * cost_of_inliers(fit)) ||
+    return (level && !may_be_a_valley) ||
+           fit->gain <= COST_RESOLUTION * real_min(fit->cost, OUTLIERS_BLUR * cost_of_inliers(fit)) ||
            is_excused(fit, fit->gain, BY_PRECISION(256.0, 4.0));
 }
 
