@@ -46,6 +46,7 @@ gpu_session *open_nvrtc_session(int architecture) {
     backend.launch = check_launch;
     gpu->backend = &backend;
     gpu->description = (device_description){.compute_units = 100,
+                                            .largest_allocation = INT64_MAX,
                                             .local_memory_bytes = 48 * KIB,
                                             .largest_group = 1024,
                                             .subgroup_size = 32,
