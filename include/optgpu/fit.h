@@ -2,6 +2,7 @@
 #ifndef OPTGPU_FIT_H
 #define OPTGPU_FIT_H
 
+#include "optgpu/amp.h"
 #include "optgpu/context.h"
 #include "optgpu/model.h"
 
@@ -67,6 +68,22 @@ typedef enum optgpu_loss {
 
 typedef enum optgpu_method { OPTGPU_LEVENBERG_MARQUARDT = 0, OPTGPU_GAUSS_NEWTON = 1 } optgpu_method;
 
+/* How each step's linear problem is solved. Every verdict and error is checked as under auto. */
+typedef enum optgpu_step_solver {
+    OPTGPU_SOLVER_AUTO = 0,     /* Cholesky while J'J keeps half the digits, else QR */
+    OPTGPU_SOLVER_CHOLESKY = 1, /* of J'J, for as long as that is positive definite */
+    OPTGPU_SOLVER_QR = 2,       /* of J, which leaves out columns that depend on earlier ones */
+    OPTGPU_SOLVER_SVD = 3       /* of that QR's triangle, which gives the shortest step whatever the rank */
+} optgpu_step_solver;
+
+/* How a GPU evaluates a model. The options, outputs and answers are the same on each path. */
+typedef enum optgpu_path {
+    OPTGPU_PATH_AUTO = 0,
+    OPTGPU_PATH_SMALL = 1, /* One kernel runs each fit to its end. For formulas of at most 64 parameters. */
+    OPTGPU_PATH_FUSED = 2, /* The whole GPU shares each evaluation, and stores no Jacobian. The same limits. */
+    OPTGPU_PATH_BLOCKS = 3 /* The Jacobian is stored in blocks of rows, and reduced by matrix products. */
+} optgpu_path;
+
 typedef enum optgpu_option {
     /* int: an optgpu_method. Default Levenberg-Marquardt. */
     OPTGPU_METHOD = 0,
@@ -86,8 +103,26 @@ typedef enum optgpu_option {
     /* real: the size of r from which a robust loss distrusts a point. Default 1. */
     OPTGPU_LOSS_SCALE = 7,
     /* int: 1 leaves out each point that has a NaN in any array. Default 0: such a point is invalid data. */
-    OPTGPU_SKIP_MISSING = 8
+    OPTGPU_SKIP_MISSING = 8,
+    /* int: an optgpu_path. Default auto: chosen from the model and the sizes. The CPU ignores it. */
+    OPTGPU_PATH = 9,
+    /* int: the most bytes of device memory for copies of host data and for the Jacobian. Default 0: no limit.
+     */
+    OPTGPU_DEVICE_MEMORY_LIMIT = 10,
+    /* int: OPTGPU_F16, _BF16 or _TF32, in which a GPU forms J'J on OPTGPU_PATH_BLOCKS while that does no harm.
+     * Default: the plan's own type, which turns it off. */
+    OPTGPU_MIXED_PRECISION = 11,
+    /* int: an optgpu_step_solver. Default auto. */
+    OPTGPU_STEP_SOLVER = 12
 } optgpu_option;
+
+/* What a plan's latest run did. */
+typedef enum optgpu_fit_statistic {
+    OPTGPU_FIT_PATH = 0,              /* the optgpu_path on a GPU; OPTGPU_PATH_AUTO on the CPU */
+    OPTGPU_FIT_MIXED_EVALUATIONS = 1, /* of all fits, whose J'J was formed in the narrow type */
+    OPTGPU_FIT_OVERFLOWS = 2,         /* in that type; each lowered the loss scale */
+    OPTGPU_FIT_PROMOTIONS = 3         /* the fits that gave up that type before they were nearly done */
+} optgpu_fit_statistic;
 
 /* Called on the thread that runs the plan, after each chunk of a batch and each iteration of a single or a
  * long fit. `iterations` and `cost` describe the first unfinished fit; after a chunk they are 0 and NaN.
@@ -116,12 +151,17 @@ optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void
 /* NULL removes the callback. */
 optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progress, void *user);
 
+/* Borrows a loss scaler for mixed precision, which runs then use and update. With NULL each run has its own. */
+optgpu_status optgpu_fit_set_scaler(optgpu_fit *fit, optgpu_amp_scaler *scaler);
+
 optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value);
 optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value);
 
 /* `parameters` holds each fit's start, then its answer, fit after fit. Returns OPTGPU_NOT_CONVERGED if
  * any fit did not converge; optgpu_last_error_index() is then the first such fit. */
 optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters);
+
+optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value);
 
 /* Writes the model's values at the given parameters, `points` for each fit, and fits nothing. Of the plan's
  * arrays it uses the variables, the tables and the offsets. A model without parameters takes NULL for them. */

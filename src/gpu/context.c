@@ -189,8 +189,10 @@ optgpu_status optgpu_free(optgpu_context *ctx, void *memory) {
 optgpu_status optgpu_trim(optgpu_context *ctx) {
     TRY(optgpu_synchronize(ctx));
     optgpu_pool_trim(pool_of(ctx));
-    if (ctx->gpu)
+    if (ctx->gpu) {
+        optgpu_pool_trim(&ctx->gpu->pinned_pool);
         optgpu_session_trim_slots(ctx->gpu, 0);
+    }
     return OPTGPU_OK;
 }
 

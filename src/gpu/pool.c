@@ -26,7 +26,7 @@ static optgpu_status allocate(memory_pool *pool, pool_block *block) {
                     "%" PRId64 " bytes are more than this device allows in one allocation (%" PRId64 ")",
                     block->bytes, pool->largest_block);
     if (pool->backend)
-        return pool->backend->allocate(pool->device, MEMORY_DEVICE, block->bytes, &block->memory);
+        return pool->backend->allocate(pool->device, pool->kind, block->bytes, &block->memory);
     block->memory = aligned_alloc(ALIGNMENT, (size_t)block->bytes);
     return block->memory ? OPTGPU_OK
                          : FAIL(OPTGPU_OUT_OF_MEMORY, "out of host memory for %" PRId64 " bytes", block->bytes);
@@ -34,7 +34,7 @@ static optgpu_status allocate(memory_pool *pool, pool_block *block) {
 
 static void destroy_block(memory_pool *pool, pool_block *block) {
     if (pool->backend)
-        pool->backend->release(pool->device, MEMORY_DEVICE, block->memory);
+        pool->backend->release(pool->device, pool->kind, block->memory);
     else
         free(block->memory);
     free(block);

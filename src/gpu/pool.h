@@ -10,6 +10,7 @@ typedef struct pool_block pool_block;
 typedef struct {
     const gpu_backend *backend;
     void *device;
+    memory_kind kind;
     int64_t largest_block; /* on the device */
     int64_t most_idle_bytes;
 

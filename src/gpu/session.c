@@ -15,6 +15,9 @@ static optgpu_status start(gpu_session *session) {
                                   .largest_block = session->description.largest_allocation,
                                   .device = session->device,
                                   .most_idle_bytes = session->description.memory_bytes / 8};
+    session->pinned_pool = session->pool;
+    session->pinned_pool.kind = MEMORY_PINNED;
+    session->pinned_pool.most_idle_bytes = 256 * MIB;
     return OPTGPU_OK;
 }
 
@@ -73,6 +76,7 @@ void optgpu_session_close(gpu_session *session) {
     if (session->blas.handle)
         session->blas.close(session->device, session->blas.handle);
     optgpu_pool_release(&session->pool);
+    optgpu_pool_release(&session->pinned_pool);
     optgpu_session_trim_slots(session, 0);
     optgpu_session_unload_kernels(session, 0);
     for (int i = 0; i < TRANSFER_SLOTS; i++)

@@ -30,6 +30,7 @@ typedef struct {
     void *own_stream;
     void *stream;
     memory_pool pool;
+    memory_pool pinned_pool;
     transfer_slot slots[TRANSFER_SLOTS];
     vendor_handle blas, solver;
     recent_entry *kernels; /* by source */

@@ -1,9 +1,9 @@
-/* A parsed formula. */
+/* A parsed formula, or a callback. */
 #ifndef OPTGPU_MODEL_MODEL_H
 #define OPTGPU_MODEL_MODEL_H
 
 #include "model/graph.h"
-#include "optgpu/model.h"
+#include "optgpu/callback.h"
 
 #include <stdatomic.h>
 
@@ -17,6 +17,10 @@ struct optgpu_model {
     const char **names; /* the parameters, then the variables */
     const char **table_names;
     char *name_storage;
+
+    optgpu_evaluate_fn evaluate; /* NULL for a formula */
+    void *user;
+    int flags;
 };
 
 /* Takes a reference, which optgpu_model_destroy gives back. */

@@ -167,7 +167,8 @@ static optgpu_status check_problem(const optgpu_fit *fit, int64_t points) {
                          (binding_of(fit, OPTGPU_IN_LOWER)->values && binding_of(fit, OPTGPU_IN_UPPER)->values);
     if (n == 0)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "the model has no parameters to fit");
-    if (points == 0 || (points < n && !may_fix && !binding_of(fit, OPTGPU_IN_OFFSETS)->values))
+    const bool may_vary = may_fix || binding_of(fit, OPTGPU_IN_OFFSETS)->values;
+    if (!fit->exchange && (points == 0 || (points < n && !may_vary)))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "points is %" PRId64 ", too few to determine %d parameters",
                     points, n);
     if (fit->loss == OPTGPU_LOSS_POISSON && binding_of(fit, OPTGPU_IN_SIGMA)->values)
@@ -194,7 +195,13 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
                      .settings = fit->settings,
                      .threads_per_fit = fit->threads_per_fit,
                      .progress = fit->progress,
-                     .progress_user = fit->progress_user};
+                     .progress_user = fit->progress_user,
+                     .path = (optgpu_path)fit->path,
+                     .device_memory_limit = fit->device_memory_limit,
+                     .mixed_type = fit->mixed_type,
+                     .scaler = fit->scaler,
+                     .statistics = fit->statistics,
+                     .exchange = fit->exchange};
     TRY(describe_arrays(fit, fit->outputs, parameters, job));
     return job->quick->code
                ? OPTGPU_OK
@@ -204,7 +211,10 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
 optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                          void *values, fit_job *job) {
     void *const outputs[RESULT_PARAMETERS] = {[OPTGPU_OUT_RESIDUALS] = values};
-    *job = (fit_job){
-        .fits = fits, .points = points, .input_count = fit->model->variable_count, .value = &fit->value};
+    *job = (fit_job){.fits = fits,
+                     .points = points,
+                     .input_count = fit->model->variable_count,
+                     .value = &fit->value,
+                     .device_memory_limit = fit->device_memory_limit};
     return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, job);
 }

@@ -13,6 +13,8 @@ enum { RESULT_PARAMETERS = OPTGPU_OUT_FREEDOM + 1, RESULT_COUNT };
 /* The public inputs that are not per point, in their order. */
 enum { LIMIT_LOWER, LIMIT_UPPER, LIMIT_FIXED, LIMIT_OFFSETS, LIMIT_COUNT };
 
+enum { STATISTIC_COUNT = OPTGPU_FIT_PROMOTIONS + 1 };
+
 /* A caller's array. */
 typedef struct {
     const char *name;
@@ -25,6 +27,8 @@ typedef struct {
     bool is_read;
     bool is_written;
 } job_array;
+
+typedef struct fit_exchange fit_exchange;
 
 typedef struct {
     const optgpu_model *model;
@@ -53,6 +57,12 @@ typedef struct {
     int cpu_threads;
     optgpu_progress_fn progress;
     void *progress_user;
+    optgpu_path path;
+    int64_t device_memory_limit; /* 0 if there is none */
+    optgpu_type mixed_type;      /* `type` without mixed precision */
+    optgpu_amp_scaler *scaler;   /* may be NULL */
+    int64_t *statistics;         /* the plan's */
+    fit_exchange *exchange;      /* NULL unless other processes hold more rows of each fit */
 } fit_job;
 
 /* The fits that did not converge. */
@@ -66,6 +76,7 @@ typedef struct {
     fit_failures failures;
     int64_t begun; /* The fits from here on have no results yet. */
     bool cancelled;
+    bool stopped_by_model; /* and not by the progress callback */
 } job_outcome;
 
 static inline int job_array_count(const fit_job *job) {
@@ -102,6 +113,20 @@ static inline void *job_array_at(const fit_job *job, const job_array *array, int
 static inline int64_t job_array_span(const fit_job *job, const job_array *array) {
     return array->element_bytes * (array->ragged ? job_points_before(job, job->fits)
                                                  : (job->fits - 1) * array->stride + array->elements);
+}
+
+static inline bool job_has_device_array(const fit_job *job) {
+    bool found = false;
+    for (int k = 0; k < job_array_count(job); k++)
+        found |= job->inputs[k].on_device;
+    return found;
+}
+
+static inline bool job_has_callback(const fit_job *job) { return job->model->evaluate != NULL; }
+
+/* Without them a callback's values are the residuals. */
+static inline bool job_has_observations(const fit_job *job) {
+    return job->input_count > job->model->variable_count;
 }
 
 static inline bool job_is_constrained(const fit_job *job) {

@@ -4,21 +4,16 @@
 #include "gpu/context.h"
 #include "model/muting.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The parameters then lie within sqrt(tolerance * degrees of freedom) standard errors of the minimum. */
 #define DEFAULT_COST_TOLERANCE(type) ((type) == OPTGPU_F64 ? 1e-22F : 1e-10F)
-enum { DEFAULT_MAX_ITERATIONS = 1000, MOST_CPU_THREADS = 4096 };
+enum { DEFAULT_MAX_ITERATIONS = 1000 };
 
 /* A position in a table is a real, which must tell neighbours apart. */
 #define LONGEST_TABLE(type) ((type) == OPTGPU_F64 ? INT32_MAX : 1 << FLT_MANT_DIG)
-
-static bool is_outside_fp32(double size) {
-    return size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN);
-}
 
 static optgpu_status check_constants_fit(const program *code) {
     for (int at = 0; code->type == OPTGPU_F32 && at < code->hoisted_count; at++) {
@@ -57,7 +52,7 @@ optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const opt
         return FAIL_NO_MEMORY("the plan");
     plan->ctx = optgpu_context_retain(ctx);
     plan->model = optgpu_model_retain(model);
-    plan->type = type;
+    plan->type = plan->mixed_type = type;
     plan->observed_name = "observed";
     plan->loss_scale = 1;
     plan->settings = (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS,
@@ -145,58 +140,18 @@ optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progre
     return OPTGPU_OK;
 }
 
-static optgpu_status set_up_to(int *option, const char *name, int64_t value, int most) {
-    if (value < 0 || value > most)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must be from 0 to %d, not %" PRId64, name, most, value);
-    *option = (int)value;
+optgpu_status optgpu_fit_set_scaler(optgpu_fit *fit, optgpu_amp_scaler *scaler) {
+    REQUIRE_POINTER(fit);
+    fit->scaler = scaler;
     return OPTGPU_OK;
 }
 
-optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value) {
+optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value) {
     REQUIRE_POINTER(fit);
-    switch (key) {
-    case OPTGPU_METHOD:
-        return set_up_to(&fit->settings.gauss_newton, "OPTGPU_METHOD", value, OPTGPU_GAUSS_NEWTON);
-    case OPTGPU_MAX_ITERATIONS:
-        return set_up_to(&fit->settings.max_iterations, "OPTGPU_MAX_ITERATIONS", value, INT32_MAX);
-    case OPTGPU_THREADS_PER_FIT:
-        if (value > 0 && (value & (value - 1)) != 0)
-            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_THREADS_PER_FIT must be a power of two, not %" PRId64,
-                        value);
-        return set_up_to(&fit->threads_per_fit, "OPTGPU_THREADS_PER_FIT", value, MOST_THREADS_PER_FIT);
-    case OPTGPU_CPU_THREADS:
-        return set_up_to(&fit->cpu_threads, "OPTGPU_CPU_THREADS", value, MOST_CPU_THREADS);
-    case OPTGPU_LOSS:
-        return set_up_to(&fit->loss, "OPTGPU_LOSS", value, OPTGPU_LOSS_POISSON);
-    case OPTGPU_SKIP_MISSING:
-        return set_up_to(&fit->skips_missing, "OPTGPU_SKIP_MISSING", value, 1);
-    default:
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer option", (int)key);
-    }
-}
-
-static optgpu_status set_tolerance(float *option, const char *name, double value) {
-    if (!(value >= 0 && value < 1))
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must be at least 0 and below 1, not %g", name, value);
-    *option = (float)value;
+    REQUIRE_POINTER(value);
+    if ((unsigned)which >= STATISTIC_COUNT)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_fit_statistic has that value",
+                    (int)which);
+    *value = fit->statistics[which];
     return OPTGPU_OK;
-}
-
-optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value) {
-    REQUIRE_POINTER(fit);
-    switch (key) {
-    case OPTGPU_COST_TOLERANCE:
-        return set_tolerance(&fit->settings.cost_tolerance, "OPTGPU_COST_TOLERANCE", value);
-    case OPTGPU_STEP_TOLERANCE:
-        return set_tolerance(&fit->settings.step_tolerance, "OPTGPU_STEP_TOLERANCE", value);
-    case OPTGPU_LOSS_SCALE:
-        if (!(isnormal(value) && value > 0) || (fit->type == OPTGPU_F32 && is_outside_fp32(value)))
-            return FAIL(OPTGPU_INVALID_ARGUMENT,
-                        "OPTGPU_LOSS_SCALE must be positive and within the range of the plan's type, not %g",
-                        value);
-        fit->loss_scale = value;
-        return OPTGPU_OK;
-    default:
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not a real option", (int)key);
-    }
 }

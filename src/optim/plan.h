@@ -5,6 +5,8 @@
 #include "optim/gpu/launch.h"
 #include "optim/job.h"
 
+#include <float.h>
+
 enum { INPUT_COUNT = OPTGPU_IN_OFFSETS + 1 };
 
 typedef struct {
@@ -33,6 +35,12 @@ struct optgpu_fit {
     int skips_missing;
     optgpu_progress_fn progress;
     void *progress_user;
+    int path;
+    int64_t device_memory_limit;
+    optgpu_type mixed_type;
+    optgpu_amp_scaler *scaler;
+    fit_exchange *exchange; /* only during a run that other processes share */
+    int64_t statistics[STATISTIC_COUNT];
 
     program quick[2]; /* without and with weights; each is built when it is first needed */
     program careful;
@@ -43,5 +51,9 @@ struct optgpu_fit {
     job_array *arrays; /* room for a job's */
     int64_t *offsets;  /* a copy of the latest job's, if they were on a device */
 };
+
+static inline bool is_outside_fp32(double size) {
+    return size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN);
+}
 
 #endif

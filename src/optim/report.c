@@ -39,9 +39,8 @@ optgpu_status optgpu_report_outcome(optgpu_context *ctx, const fit_job *job, con
     const fit_failures *failures = &outcome->failures;
     if (outcome->cancelled)
         return FAIL_AT(OPTGPU_CANCELLED, outcome->begun,
-                       "the progress callback cancelled the run after %" PRId64 " of %" PRId64
-                       " fits had begun",
-                       outcome->begun, job->fits);
+                       "the %s callback cancelled the run after %" PRId64 " of %" PRId64 " fits had begun",
+                       outcome->stopped_by_model ? "model's" : "progress", outcome->begun, job->fits);
     if (failures->count == 0)
         return OPTGPU_OK;
     const optgpu_status diagnosis = failures->first_state == FIT_INVALID_DATA

@@ -1,27 +1,15 @@
 /* optgpu_fit_run and optgpu_fit_evaluate: they pick the device, and turn the outcome into a status. */
+#include "optim/lockstep/run.h"
 #include "core/error.h"
 #include "gpu/context.h"
+#include "optim/callback/source.h"
 #include "optim/cpu/solve.h"
 #include "optim/describe.h"
 #include "optim/pacing.h"
+#include "optim/path.h"
 #include "optim/report.h"
 
-/* Under "auto", host work goes to the GPU from these sizes on. A CPU finishes less in the time that
- * starting a GPU and compiling take, and a fit occupies at most one of a GPU's compute units. */
-enum { FEWEST_FITS_FOR_GPU = 64, FEWEST_POINTS_FOR_GPU = 1 << 22 };
-
-static bool has_device_array(const fit_job *job) {
-    bool found = false;
-    for (int k = 0; k < job_array_count(job); k++)
-        found |= job->inputs[k].on_device;
-    return found;
-}
-
-static bool suits_gpu(const fit_job *job) {
-    const bool large =
-        job->fits >= FEWEST_FITS_FOR_GPU && job_mean_points(job) >= FEWEST_POINTS_FOR_GPU / job->fits;
-    return (large || has_device_array(job)) && job->model->parameter_count <= MOST_KERNEL_PARAMETERS;
-}
+#include <string.h>
 
 static void unbind(job_array *array) {
     array->values = NULL;
@@ -38,7 +26,20 @@ static optgpu_status write_values(optgpu_fit *fit, gpu_session *gpu, const fit_j
     job->results[RESULT_PARAMETERS].is_written = false;
     if (job->points == 0)
         return OPTGPU_OK;
+    if (job_has_callback(job))
+        return optgpu_evaluate_callback(fit->ctx, gpu, job);
     return gpu ? optgpu_evaluate_on_gpu(gpu, job, &fit->values_kernel) : optgpu_evaluate_on_cpu(fit->ctx, job);
+}
+
+static optgpu_status solve(optgpu_fit *fit, gpu_session *gpu, const fit_job *job, job_outcome *outcome) {
+    optgpu_path path = OPTGPU_PATH_AUTO;
+    TRY(optgpu_choose_path(job, gpu, &path));
+    memset(fit->statistics, 0, sizeof fit->statistics);
+    fit->statistics[OPTGPU_FIT_PATH] = gpu ? path : OPTGPU_PATH_AUTO;
+    if (path != OPTGPU_PATH_SMALL)
+        return optgpu_fit_in_lockstep(fit->ctx, gpu, job, path, outcome);
+    return gpu ? optgpu_fit_on_gpu(gpu, job, &fit->fit_kernel, outcome)
+               : optgpu_fit_on_cpu(fit->ctx, job, outcome);
 }
 
 optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters) {
@@ -50,13 +51,12 @@ optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void
     REQUIRE_POINTER(parameters);
     fit_job job;
     TRY(optgpu_describe_fit(fit, fits, points, parameters, &job));
-    gpu_session *gpu = optgpu_context_choose(fit->ctx, suits_gpu(&job), job.type);
+    gpu_session *gpu = optgpu_context_choose(fit->ctx, optgpu_fit_suits_gpu(&job), job.type);
     const job_array residuals = job.results[OPTGPU_OUT_RESIDUALS];
     unbind(&job.results[OPTGPU_OUT_RESIDUALS]);
 
     job_outcome outcome = {0};
-    TRY(gpu ? optgpu_fit_on_gpu(gpu, &job, &fit->fit_kernel, &outcome)
-            : optgpu_fit_on_cpu(fit->ctx, &job, &outcome));
+    TRY(solve(fit, gpu, &job, &outcome));
     if (outcome.cancelled)
         TRY(optgpu_mark_not_begun(fit->ctx, &job, outcome.begun));
     const optgpu_status status = optgpu_report_outcome(fit->ctx, &job, &outcome);
@@ -77,7 +77,6 @@ optgpu_status optgpu_fit_evaluate(optgpu_fit *fit, int64_t fits, int64_t points,
         REQUIRE_POINTER(parameters);
     fit_job job;
     TRY(optgpu_describe_evaluation(fit, fits, points, parameters, values, &job));
-    /* One evaluation of host arrays takes less time than moving them. */
-    gpu_session *gpu = optgpu_context_choose(fit->ctx, has_device_array(&job), job.type);
+    gpu_session *gpu = optgpu_context_choose(fit->ctx, optgpu_evaluation_suits_gpu(&job), job.type);
     return write_values(fit, gpu, &job, job.results[OPTGPU_OUT_RESIDUALS]);
 }

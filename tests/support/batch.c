@@ -10,6 +10,9 @@ optgpu_context *open_cpu(void) {
 
 static void give_plan_and_outputs(batch *b) {
     REQUIRE_OK(optgpu_fit_create(&b->fit, b->ctx, b->model, b->type));
+    const char *path = getenv("TEST_FIT_PATH");
+    if (path)
+        REQUIRE_OK(optgpu_fit_set_int(b->fit, OPTGPU_PATH, strtol(path, NULL, 10)));
     b->parameters = TEST_ARRAY(double, b->fits * b->n);
     b->errors = TEST_ARRAY(double, b->fits * b->n);
     b->costs = TEST_ARRAY(double, b->fits);

@@ -187,7 +187,8 @@ static optgpu_status build(const intel_gpu *gpu, const kernel_binary *binary, co
     const ze_kernel_desc_t kernel = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = entry};
     TRY(CALL(zeKernelCreate(built->module, &kernel, &built->kernel), "loading a kernel"));
     /* The driver cannot see the addresses inside a kernel's argument, so all memory must stay resident. */
-    return CALL(zeKernelSetIndirectAccess(built->kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE),
+    return CALL(zeKernelSetIndirectAccess(built->kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
+                                                             ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST),
                 "loading a kernel");
 }
 

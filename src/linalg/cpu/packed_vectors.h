@@ -65,6 +65,15 @@ INLINE void triangle_add_triangle(int n, real *triangle, const real *added, real
     }
 }
 
+/* What factor_solve does. */
+RARE void solve_by_columns(int n, const real *factor, real *step) {
+    copy_reals(n, step, &factor[AT(0, n)]);
+    for (int j = n - 1; j >= 0; j--) {
+        step[j] *= factor[AT(j, j)];
+        subtract_multiple(j, step, step[j], &factor[AT(0, j)]);
+    }
+}
+
 /* What triangle_express_column does. */
 RARE real express_by_columns(const real *triangle, const real *lengths, int j, real *coefficients) {
     real total = lengths[j];

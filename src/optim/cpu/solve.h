@@ -3,7 +3,7 @@
 #define OPTGPU_OPTIM_CPU_SOLVE_H
 
 #include "core/isa.h"
-#include "optim/job.h"
+#include "optim/lockstep/rows.h"
 
 /* Does a job whose arrays are all in host memory. */
 typedef optgpu_status cpu_task(const fit_job *job, job_outcome *outcome);
@@ -16,5 +16,8 @@ CPU_ISAS(DECLARE_CPU_TASKS)
 /* These do any job, on host copies of the arrays that are in device memory. */
 optgpu_status optgpu_fit_on_cpu(optgpu_context *ctx, const fit_job *job, job_outcome *outcome);
 optgpu_status optgpu_evaluate_on_cpu(optgpu_context *ctx, const fit_job *job);
+
+/* For the lockstep driver, on a job whose arrays are all in host memory. `rows` is NULL for a formula. */
+optgpu_status optgpu_open_cpu_evaluator(evaluator **model, const fit_job *job, row_source *rows);
 
 #endif

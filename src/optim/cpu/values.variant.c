@@ -11,9 +11,9 @@ typedef struct {
     real *parameters; /* LANES for each */
     real *tiles;      /* one for each of the program's inputs */
     const real **inputs;
-} evaluator;
+} value_writer;
 
-static void evaluate_tile(evaluator *e, int64_t index, int64_t first, int count) {
+static void evaluate_tile(value_writer *e, int64_t index, int64_t first, int count) {
     const fit_job *job = e->job;
     const int rows = (int)divide_up(count, LANES);
     for (int k = 0; k < job->input_count; k++) {
@@ -33,7 +33,7 @@ static int64_t fit_holding_point(const fit_job *job, int64_t point) {
     return job->offsets ? last_at_most(job->offsets, job->fits, job->offsets[0] + point) : point / job->points;
 }
 
-static void evaluate_points(evaluator *e, int64_t begin, int64_t end) {
+static void evaluate_points(value_writer *e, int64_t begin, int64_t end) {
     const fit_job *job = e->job;
     for (int64_t index = fit_holding_point(job, begin);
          index < job->fits && job_points_before(job, index) < end; index++) {
@@ -50,10 +50,10 @@ static void evaluate_points(evaluator *e, int64_t begin, int64_t end) {
 
 static bool evaluate_share(const fit_job *job, const model_table *tables, int64_t begin, int64_t end) {
     const size_t inputs = (size_t)job->value->input_count;
-    evaluator e = {.job = job,
-                   .parameters = calloc((size_t)job->model->parameter_count + 1, VECTOR_BYTES),
-                   .tiles = calloc(inputs, TILE * sizeof(real)),
-                   .inputs = calloc(inputs, sizeof *e.inputs)};
+    value_writer e = {.job = job,
+                      .parameters = calloc((size_t)job->model->parameter_count + 1, VECTOR_BYTES),
+                      .tiles = calloc(inputs, TILE * sizeof(real)),
+                      .inputs = calloc(inputs, sizeof *e.inputs)};
     const bool ready = machine_init(&e.value, job->value, tables) && e.parameters && e.tiles && e.inputs;
     if (ready) {
         /* Inputs that the job lacks stay as they are here: nothing observed, and a weight of 1. */

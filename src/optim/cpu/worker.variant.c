@@ -1,8 +1,8 @@
-/* A worker's memory, and the host's instance of the iteration. */
+/* A worker's memory, and its steps of the iteration. */
 #include "optim/cpu/worker.h"
 
+#include "optim/cpu/instance.h"
 #include "optim/iteration/iteration.h"
-#include "optim/iteration/results.h"
 
 #include <stdlib.h>
 
@@ -51,10 +51,7 @@ bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits, bool uses_l
                   .uses_lapack = uses_lapack,
                   .tables = list_tables(job)};
     for (fit_progress *fit = w->fits; fit < w->fits + LANES; fit++)
-        *fit = (fit_progress){.loss = job->loss,
-                              .loss_scale = (real)job->loss_scale,
-                              .constrained = job_is_constrained(job),
-                              .muted_by = job->muted_by};
+        *fit = progress_for(job);
     const size_t reals = lay_out(w, lanes_are_fits);
     w->memory = aligned_alloc(VECTOR_BYTES, reals * sizeof(real));
     w->inputs = calloc((size_t)job->careful->input_count + LANES, sizeof *w->inputs);
@@ -80,32 +77,13 @@ void worker_release(worker *w) {
     free(w->tables);
 }
 
-static fit_outputs outputs_of(const fit_job *job) {
-    const job_array *results = job->results;
-    return (fit_outputs){.parameters = (void *)results[RESULT_PARAMETERS].values,
-                         .states = (void *)results[OPTGPU_OUT_STATE].values,
-                         .iterations = (void *)results[OPTGPU_OUT_ITERATIONS].values,
-                         .ranks = (void *)results[OPTGPU_OUT_RANK].values,
-                         .costs = (void *)results[OPTGPU_OUT_COST].values,
-                         .freedoms = (void *)results[OPTGPU_OUT_FREEDOM].values,
-                         .errors = (void *)results[OPTGPU_OUT_STDERR].values,
-                         .covariances = (void *)results[OPTGPU_OUT_COVARIANCE].values,
-                         .parameter_states = (void *)results[OPTGPU_OUT_PARAMETER_STATE].values};
-}
-
 void worker_begin(const worker *w, fit_progress *fit, int64_t index) {
-    const fit_job *job = w->job;
-    copy_reals(w->n, fit->trial, job_array_at(job, &job->results[RESULT_PARAMETERS], index));
-    data_survey data = survey_data(job, index);
-    data.valid &= w->shared_inputs_are_valid;
-    if (fit->constrained)
-        data.valid &= read_box(w->n, fit, job_array_at(job, &job->limits[LIMIT_LOWER], index),
-                               job_array_at(job, &job->limits[LIMIT_UPPER], index),
-                               job_array_at(job, &job->limits[LIMIT_FIXED], index));
+    data_survey data = survey_data(w->job, index);
+    data.valid &= read_start(fit, w->job, index) && w->shared_inputs_are_valid;
     fit_begin(w->n, fit, data, w->wants_errors);
 }
 
-INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
+INLINE void take_sums(int n, const worker *w, fit_progress *fit, int lane) {
     if (lane >= 0) {
         UNROLL
         for (int j = 0; j <= n; j++) {
@@ -115,12 +93,12 @@ INLINE void advance(int n, const worker *w, fit_progress *fit, int lane) {
         }
         fit->tried[PULL(n)] = w->lane_sums[PULL(n) * LANES + lane];
     }
-    fit_advance(n, fit, &w->settings);
 }
 
 #define ADVANCE_UNROLLED(count) \
     case count: \
-        advance(count, w, fit, lane); \
+        take_sums(count, w, fit, lane); \
+        fit_advance(count, fit, &w->settings); \
         return;
 
 void worker_advance(const worker *w, fit_progress *fit, int lane) {
@@ -136,13 +114,13 @@ void worker_advance(const worker *w, fit_progress *fit, int lane) {
         break;
     }
 #endif
-    advance(w->n, w, fit, lane);
+    take_sums(w->n, w, fit, lane);
+    advance_on_host(w->n, fit, &w->settings);
 }
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index) {
     if (fit->state != FIT_CONVERGED)
         add_failures(&w->failures, (fit_failures){1, index, fit->state});
-    const fit_outputs outputs = outputs_of(w->job);
     if (!is_refused(w->job, &w->failures))
-        fit_store(w->n, fit, &outputs, index, w->wants_errors);
+        store_results(fit, w->job, index);
 }

@@ -103,7 +103,8 @@ RARE bool shorten_step(int n, fit_progress *fit, const fit_settings *settings) {
 INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings) {
     fit->polishing = fit->may_polish && fit->gain <= cost_blur(fit);
     while (fit->state == FIT_RUNNING) {
-        factor_solve(n, fit->factor, fit->trial);
+        if (!ON_HOST(fit->full_step && (copy_reals(n, fit->trial, fit->full_step), true)))
+            solve_for_step(n, fit->factor, fit->trial);
         fit->step_length = scaled_length(n, fit->scale, fit->trial);
         fit->promised = fit->gain;
         fit->damping = 0;
@@ -220,7 +221,8 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     const bool has_no_gradient = fit->gain <= REAL_EPSILON * cost_of_inliers(fit);
     if (is_concluding(fit)) {
         fit->state = fit->verdict;
-    } else if (!fit->started && has_no_gradient && settings->max_iterations > 0 && !is_exact(fit)) {
+    } else if (!fit->started && has_no_gradient && fit->iterations < settings->max_iterations &&
+               !is_exact(fit)) {
         probe_start(n, fit);
     } else if (accepted ? meets_cost_tolerance(fit, settings) : has_no_gradient) {
         fit->state = stationary_state(n, fit);

@@ -15,11 +15,14 @@
 #ifdef KERNEL_PRELUDE
 #define DONE_IF_WIDE(n, call) false
 #define DONE_BY_LAPACK(n, fit, call) false
+#define ON_HOST(expression) false
 #else
 #include "linalg/cpu/packed_vectors.h"
 #include "linalg/cpu/triangles.h"
+#include "optim/lockstep/evaluator.h"
 #define DONE_IF_WIDE(n, call) ((n) >= LEAST_WIDE_COLUMNS && ((call), true))
 #define DONE_BY_LAPACK(n, fit, call) ((n) >= LEAST_WIDE_COLUMNS && (fit)->lapack_space && ((call), true))
+#define ON_HOST(expression) (expression)
 #endif
 
 /* A pivot as short as its rounding error is trusted until no step helps. Then the best point is evaluated again
@@ -94,6 +97,15 @@ typedef struct {
     ARRAY(bool, holding, PARAMETERS); /* `held` for the trial */
 #ifndef KERNEL_PRELUDE
     real *lapack_space; /* null where LAPACK must not be called */
+
+    /* What an evaluator contributes. Each may be null or 0. */
+    evaluator *evaluator;      /* which adds the damping */
+    const real *given_lengths; /* With them `tried` holds a factor in the place of sums, */
+    const real *given_step;    /* and this solves it. */
+    const real *full_step;     /* the same for `factor` */
+    real jacobian_error;
+    bool swaps_systems; /* `factor` and `tried` trade places, which spares a copy */
+    bool has_new_best;  /* is only ever set here */
 #endif
 } fit_progress;
 

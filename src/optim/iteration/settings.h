@@ -24,11 +24,14 @@ enum {
     PARAMETER_NOT_FITTED
 };
 
+enum { SOLVER_AUTO, SOLVER_CHOLESKY, SOLVER_QR, SOLVER_SVD };
+
 enum { LOSS_SQUARES, LOSS_HUBER, LOSS_CAUCHY, LOSS_SOFT_L1, LOSS_POISSON };
 
 typedef struct {
     int max_iterations; /* CANCELLED ends a fit after the evaluation that it has asked for */
     int gauss_newton;
+    int step_solver;
     float cost_tolerance;
     float step_tolerance;
 } fit_settings;

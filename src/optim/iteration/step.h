@@ -17,6 +17,11 @@ INLINE real scaled_length(int n, const real *scale, const real *step) {
     return quick_sqrt(sum);
 }
 
+INLINE void solve_for_step(int n, const real *factor, real *step) {
+    if (!DONE_IF_WIDE(n, solve_by_columns(n, factor, step)))
+        factor_solve(n, factor, step);
+}
+
 /* Gauss-Newton's line search keeps the direction. */
 RARE void shorten_along_line(int n, fit_progress *fit) {
     const real share = fit->radius / fit->step_length;
@@ -31,10 +36,12 @@ RARE void shorten_along_line(int n, fit_progress *fit) {
 INLINE void solve_damped(int n, fit_progress *fit) {
     const real root = quick_sqrt(fit->damping);
     factor_to_triangle(n, fit->factor, fit->tried);
-    if (!DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
+    if (!ON_HOST(fit->evaluator &&
+                 fit->evaluator->add_diagonal(fit->evaluator, fit->tried, (double)root, fit->scale)) &&
+        !DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)))
         triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->row);
     invert_diagonal(n, fit->tried);
-    factor_solve(n, fit->tried, fit->trial);
+    solve_for_step(n, fit->tried, fit->trial);
     fit->step_length = scaled_length(n, fit->scale, fit->trial);
 }
 

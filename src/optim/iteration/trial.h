@@ -19,13 +19,40 @@ RARE bool measure_triangle(int n, fit_progress *fit) {
     return finite;
 }
 
-INLINE bool factor_sums(int n, fit_progress *fit) {
+INLINE bool compute_factor(int n, fit_progress *fit) {
     if (full_rank(n, fit) < n)
         isolate_fixed_in_sums(n, fit);
     bool sound = false;
     if (!DONE_BY_LAPACK(
             n, fit, sound = wide_sums_to_factor(n, fit->tried, fit->lengths, sums_suffice, fit->lapack_space)))
         sound = sums_to_factor(n, fit->tried, fit->lengths);
+    return sound;
+}
+
+#ifndef KERNEL_PRELUDE
+RARE bool check_given_factor(int n, fit_progress *fit) {
+    bool sound = true;
+    for (int j = 0; j < n; j++) {
+        const real length = fit->lengths[j] = fit->given_lengths[j], pivot = 1 / fit->tried[AT(j, j)];
+        sound &= sums_suffice(length * length, pivot * pivot);
+    }
+    return sound;
+}
+
+/* Returns whether it may, and so did. */
+INLINE bool swap_systems(fit_progress *fit) {
+    real *const earlier = fit->factor;
+    if (fit->swaps_systems) {
+        fit->factor = fit->tried;
+        fit->tried = earlier;
+    }
+    return fit->swaps_systems;
+}
+#endif
+
+INLINE bool factor_sums(int n, fit_progress *fit) {
+    const bool sound =
+        ON_HOST(fit->given_lengths) ? ON_HOST(check_given_factor(n, fit)) : compute_factor(n, fit);
     if (full_rank(n, fit) < n)
         leave_fixed_out_of_factor(n, fit);
     return sound;
@@ -45,6 +72,7 @@ INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) 
             return full_rank(n, fit);
         invert_diagonal(n, fit->tried);
     }
+    (void)ON_HOST(fit->given_step = NULL);
     const real share =
         real_max(COST_RESOLUTION, real_max((real)settings->cost_tolerance, (real)settings->step_tolerance));
     return factor_free_columns(n, fit, has_bounds,
@@ -76,10 +104,12 @@ INLINE int count_muted(int n, const fit_progress *fit, int rank) {
 
 INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     copy_reals(n, fit->best, fit->trial);
-    copy_reals(SYSTEM_SIZE(n), fit->factor, fit->tried);
     fit->cost = fit->tried[AT(n, n)];
     fit->pull = tried_cost_of_inliers(n, fit);
+    if (!ON_HOST(swap_systems(fit)))
+        copy_reals(SYSTEM_SIZE(n), fit->factor, fit->tried);
     fit->gain = gain;
+    (void)ON_HOST((fit->full_step = fit->given_step, fit->has_new_best = true));
     fit->rank = rank;
     fit->rounding = estimate_rounding(n, fit);
     UNROLL

@@ -10,7 +10,8 @@
 #define CERTAIN_SHARE REAL(1e-2)
 
 INLINE bool was_fitted(const fit_progress *fit) {
-    return fit->state != FIT_NOT_FINITE && fit->state != FIT_INVALID_DATA;
+    return fit->state != FIT_NOT_FINITE && fit->state != FIT_INVALID_DATA &&
+           !ON_HOST(fit->state == FIT_NOT_BEGUN);
 }
 
 INLINE int64_t degrees_of_freedom(int n, const fit_progress *fit) {

@@ -1,0 +1,28 @@
+/* One of the fits that the lockstep driver has in hand. */
+#ifndef OPTGPU_OPTIM_LOCKSTEP_SLOT_H
+#define OPTGPU_OPTIM_LOCKSTEP_SLOT_H
+
+#include "core/host_prelude.h"
+#include "optim/iteration/start.h"
+#include "optim/lockstep/evaluator.h"
+
+typedef struct {
+    fit_progress fit;
+    int64_t index;
+    data_survey data;
+    bool may_approximate;
+    bool best_is_approximate;
+    bool was_promoted;
+} fit_slot;
+
+#define slot_begin VARIANT(optgpu_slot_begin)
+#define slot_request VARIANT(optgpu_slot_request)
+#define slot_advance VARIANT(optgpu_slot_advance)
+
+void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey survey);
+evaluation slot_request(const fit_slot *slot);
+
+/* The fit must have its scratch arrays. */
+void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settings, const evaluation *answer);
+
+#endif
