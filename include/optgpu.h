@@ -6,6 +6,7 @@
 
 #include "optgpu/amp.h"
 #include "optgpu/blas.h"
+#include "optgpu/callback.h"
 #include "optgpu/context.h"
 #include "optgpu/device.h"
 #include "optgpu/fit.h"

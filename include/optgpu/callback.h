@@ -2,24 +2,56 @@
 #ifndef OPTGPU_CALLBACK_H
 #define OPTGPU_CALLBACK_H
 
-#include "optgpu/model.h"
+#include "optgpu/fit.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+#define OPTGPU_MAX_CALLBACK_PARAMETERS 32768
+
+/* What one call is asked for: the same rows of one or more fits. It lasts until that call returns. */
 typedef struct optgpu_request optgpu_request;
 
+/* Without any, calls are serial, on host arrays, for all rows of one fit, and never want a Jacobian. */
 typedef enum optgpu_callback_flag {
-    OPTGPU_HAS_JACOBIAN = 1,
-    OPTGPU_ROW_BLOCKS = 2,
-    OPTGPU_MANY_FITS = 4,
-    OPTGPU_DEVICE_ARRAYS = 8,
-    OPTGPU_THREAD_SAFE = 16
+    OPTGPU_HAS_JACOBIAN = 1,  /* Without it the library takes finite differences. */
+    OPTGPU_ROW_BLOCKS = 2,    /* A call may be for some of a fit's rows. */
+    OPTGPU_MANY_FITS = 4,     /* A call may be for several fits, in any order and with repeats. */
+    OPTGPU_DEVICE_ARRAYS = 8, /* Its arrays are where optgpu_malloc's are. It queues its work on the stream. */
+    OPTGPU_THREAD_SAFE = 16   /* Calls on host arrays may overlap, even for the same fit. */
 } optgpu_callback_flag;
 
+/* For each fit of the request in turn, `parameters` holds n reals of the plan's type, `values` receives one for
+ * each row, and `jacobian`, unless it is NULL, receives the packed column-major rows x n matrix of their
+ * derivatives. The values are the model's, or the residuals if the plan has nothing observed.
+ *
+ * Returns 0; or a positive value where the model is undefined, which rejects the step; or a negative one to
+ * stop the run. It must not use the plan. */
 typedef int (*optgpu_evaluate_fn)(void *user, const optgpu_request *request, const void *parameters,
                                   void *values, void *jacobian);
+
+/* `flags` is a sum of optgpu_callback_flag. The parameters have no names. */
+optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter_count,
+                                         optgpu_evaluate_fn evaluate, void *user, int flags);
+
+/* A NULL request has no fits, rows or stream. */
+int64_t optgpu_request_fit_count(const optgpu_request *request);
+
+/* The index in the batch of the request's k-th fit, or -1 if there is none. */
+int64_t optgpu_request_fit(const optgpu_request *request, int64_t k);
+
+/* All those indices, in the same kind of memory as the parameters, so that a kernel can read them. */
+const int64_t *optgpu_request_fits(const optgpu_request *request);
+
+/* Rows count from 0 within each fit. Each fit of the request has all the rows that it asks for. */
+int64_t optgpu_request_first_row(const optgpu_request *request);
+int64_t optgpu_request_row_count(const optgpu_request *request);
+
+optgpu_type optgpu_request_type(const optgpu_request *request);
+
+/* The context's stream if the arrays are in device memory, else NULL. */
+void *optgpu_request_stream(const optgpu_request *request);
 
 #ifdef __cplusplus
 }

@@ -15,7 +15,7 @@ typedef struct optgpu_fit optgpu_fit;
 
 /* The elements are those of each fit, with n parameters. */
 typedef enum optgpu_input {
-    OPTGPU_IN_OBSERVED = 0, /* `points` reals; required */
+    OPTGPU_IN_OBSERVED = 0, /* `points` reals; without them a callback's values are residuals */
     OPTGPU_IN_SIGMA = 1,    /* `points` reals: absolute standard deviations of the observations */
     OPTGPU_IN_LOWER = 2,    /* n reals: inclusive bounds; -infinity is none */
     OPTGPU_IN_UPPER = 3,    /* n reals; +infinity is none */
@@ -43,7 +43,7 @@ typedef enum optgpu_fit_state {
     OPTGPU_STATE_STALLED = 2,      /* no step lowers the cost, yet nothing shows that this is a minimum */
     OPTGPU_STATE_NOT_FINITE = 3,   /* the model, a derivative or the loss is infinite or NaN at the start */
     OPTGPU_STATE_INVALID_DATA = 4, /* a bad datum, sigma, bound or start value, or too few points */
-    OPTGPU_STATE_CANCELLED = 5,    /* by the progress callback; the parameters are the best so far */
+    OPTGPU_STATE_CANCELLED = 5,    /* by a callback; the parameters are the best so far */
     OPTGPU_STATE_NOT_BEGUN = 6     /* the run was cancelled before this fit */
 } optgpu_fit_state;
 

@@ -29,7 +29,7 @@ optgpu_status optgpu_model_from_catalogue(optgpu_model **model, const char *name
 void optgpu_model_destroy(optgpu_model *model);
 
 /* Parameters are in the order given, variables and tables in the order of first use. A NULL model has
- * none, and an index out of range gives NULL. Names live as long as the model. */
+ * none, and an index out of range gives NULL. Names live as long as the model. A callback's are NULL. */
 int64_t optgpu_model_parameter_count(const optgpu_model *model);
 int64_t optgpu_model_variable_count(const optgpu_model *model);
 int64_t optgpu_model_table_count(const optgpu_model *model);

@@ -52,6 +52,30 @@ optgpu_status optgpu_model_parse(optgpu_model **model, const char *formula, cons
     return status;
 }
 
+optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter_count,
+                                         optgpu_evaluate_fn evaluate, void *user, int flags) {
+    const int known_flags =
+        OPTGPU_HAS_JACOBIAN | OPTGPU_ROW_BLOCKS | OPTGPU_MANY_FITS | OPTGPU_DEVICE_ARRAYS | OPTGPU_THREAD_SAFE;
+    REQUIRE_POINTER(model);
+    *model = NULL;
+    REQUIRE_POINTER(evaluate);
+    if (parameter_count < 1 || parameter_count > OPTGPU_MAX_CALLBACK_PARAMETERS)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "parameter_count is %" PRId64 ", but must be from 1 to %d",
+                    parameter_count, OPTGPU_MAX_CALLBACK_PARAMETERS);
+    if ((flags & ~known_flags) != 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "flags is %d, which is not a sum of optgpu_callback_flag", flags);
+    optgpu_model *created = calloc(1, sizeof *created);
+    if (!created)
+        return FAIL_NO_MEMORY("the model");
+    atomic_init(&created->references, 1);
+    created->parameter_count = (int)parameter_count;
+    created->evaluate = evaluate;
+    created->user = user;
+    created->flags = flags;
+    *model = created;
+    return OPTGPU_OK;
+}
+
 optgpu_model *optgpu_model_retain(const optgpu_model *model) {
     /* The count is the one part of a model that changes. */
     optgpu_model *shared = (optgpu_model *)model;
@@ -76,7 +100,7 @@ int64_t optgpu_model_variable_count(const optgpu_model *model) { return model ? 
 int64_t optgpu_model_table_count(const optgpu_model *model) { return model ? model->table_count : 0; }
 
 const char *optgpu_model_parameter_name(const optgpu_model *model, int64_t index) {
-    return model && index >= 0 && index < model->parameter_count ? model->names[index] : NULL;
+    return model && model->names && index >= 0 && index < model->parameter_count ? model->names[index] : NULL;
 }
 
 const char *optgpu_model_variable_name(const optgpu_model *model, int64_t index) {

@@ -140,7 +140,10 @@ static void describe_results(const fit_job *job, void *const *outputs, void *par
 }
 
 /* The job has its sizes already. */
-static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void *parameters, fit_job *job) {
+static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void *parameters, bool uses_bounds,
+                                     fit_job *job) {
+    atomic_store(&fit->model_has_stopped, false);
+    job->model_has_stopped = &fit->model_has_stopped;
     job->model = fit->model;
     job->type = fit->type;
     job->cpu_threads = fit->cpu_threads > 0 ? fit->cpu_threads : omp_get_max_threads();
@@ -150,14 +153,18 @@ static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void
     TRY(describe_offsets(fit, job));
     TRY(describe_inputs(fit, job));
     TRY(describe_tables(fit, job));
-    describe_limits(fit, job, job->input_count > fit->model->variable_count);
+    describe_limits(fit, job, uses_bounds);
     describe_results(job, outputs, parameters);
     for (int k = 0; k < job_array_count(job); k++)
         if (job->inputs[k].values)
             TRY(check_array(fit->ctx, job, &job->inputs[k]));
-    if (!outputs[OPTGPU_OUT_RESIDUALS] || fit->value.code)
+    if (!outputs[OPTGPU_OUT_RESIDUALS] || fit->value.code || job_has_callback(job))
         return OPTGPU_OK;
     return optgpu_program_build(&fit->value, fit->model, fit->type, FORM_VALUE, true);
+}
+
+static bool gives_residuals(const optgpu_fit *fit) {
+    return fit->model->evaluate && !binding_of(fit, OPTGPU_IN_OBSERVED)->values;
 }
 
 /* Where the counts may differ from fit to fit, too few points are a fault in that fit's data. */
@@ -174,6 +181,13 @@ static optgpu_status check_problem(const optgpu_fit *fit, int64_t points) {
     if (fit->loss == OPTGPU_LOSS_POISSON && binding_of(fit, OPTGPU_IN_SIGMA)->values)
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "the Poisson loss takes no sigma, since the model itself is the variance of a count");
+    if (!gives_residuals(fit))
+        return OPTGPU_OK;
+    if (binding_of(fit, OPTGPU_IN_SIGMA)->values)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_IN_SIGMA is bound without OPTGPU_IN_OBSERVED; bind both, "
+                                             "or let the callback weight its residuals");
+    if (fit->loss == OPTGPU_LOSS_POISSON)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "the Poisson loss needs counts in OPTGPU_IN_OBSERVED");
     return OPTGPU_OK;
 }
 
@@ -187,7 +201,7 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
                      .skips_missing = fit->skips_missing,
                      .loss = fit->loss,
                      .loss_scale = fit->loss_scale,
-                     .input_count = fit->model->variable_count + (weighted ? 2 : 1),
+                     .input_count = gives_residuals(fit) ? 0 : fit->model->variable_count + (weighted ? 2 : 1),
                      .quick = &fit->quick[weighted],
                      .careful = &fit->careful,
                      .value = &fit->value,
@@ -202,8 +216,8 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
                      .scaler = fit->scaler,
                      .statistics = fit->statistics,
                      .exchange = fit->exchange};
-    TRY(describe_arrays(fit, fit->outputs, parameters, job));
-    return job->quick->code
+    TRY(describe_arrays(fit, fit->outputs, parameters, true, job));
+    return job->quick->code || job_has_callback(job)
                ? OPTGPU_OK
                : optgpu_program_build(&fit->quick[weighted], fit->model, fit->type, FORM_QUICK, weighted);
 }
@@ -216,5 +230,6 @@ optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t 
                      .input_count = fit->model->variable_count,
                      .value = &fit->value,
                      .device_memory_limit = fit->device_memory_limit};
-    return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, job);
+    return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, false,
+                           job);
 }

@@ -3,8 +3,9 @@
 #include "core/error.h"
 
 #include <math.h>
+#include <stdio.h>
 
-enum { BLOCK = 2048 };
+enum { BLOCK = 2048, NAME_BYTES = 64 };
 
 /* Reads at most BLOCK reals of a fit. An array that is not bound leaves `values` as they are. */
 static optgpu_status read_reals(optgpu_context *ctx, const fit_job *job, const job_array *array, int64_t fit,
@@ -57,39 +58,44 @@ static optgpu_status check_block(optgpu_context *ctx, const fit_job *job, int64_
     return OPTGPU_OK;
 }
 
-static optgpu_status check_start(const char *name, double start, double lower, double upper) {
+static optgpu_status check_start(const optgpu_model *model, int j, double start, double lower, double upper) {
+    char name[NAME_BYTES];
+    if (model->names)
+        (void)snprintf(name, sizeof name, "'%.60s'", model->names[j]);
+    else
+        (void)snprintf(name, sizeof name, "the parameter at index %d", j);
     if (!isfinite(start))
-        return FAIL(OPTGPU_INVALID_DATA, "the start value of '%.60s' is not finite", name);
+        return FAIL(OPTGPU_INVALID_DATA, "the start value of %s is not finite", name);
     if (isnan(lower) || isnan(upper))
-        return FAIL(OPTGPU_INVALID_DATA, "the %s bound of '%.60s' is NaN; infinity means no bound",
+        return FAIL(OPTGPU_INVALID_DATA, "the %s bound of %s is NaN; infinity means no bound",
                     isnan(lower) ? "lower" : "upper", name);
     if (lower > upper)
-        return FAIL(OPTGPU_INVALID_DATA, "the lower bound of '%.60s', %g, is above its upper bound, %g", name,
-                    lower, upper);
+        return FAIL(OPTGPU_INVALID_DATA, "the lower bound of %s, %g, is above its upper bound, %g", name, lower,
+                    upper);
     if (start < lower || start > upper)
-        return FAIL(OPTGPU_INVALID_DATA, "the start value of '%.60s', %g, is %s bound, %g", name, start,
+        return FAIL(OPTGPU_INVALID_DATA, "the start value of %s, %g, is %s bound, %g", name, start,
                     start < lower ? "below its lower" : "above its upper", start < lower ? lower : upper);
     return OPTGPU_OK;
 }
 
-_Static_assert(OPTGPU_MAX_FORMULA_PARAMETERS <= BLOCK, "a fit's parameters are read as one block");
-
-static optgpu_status check_parameters(optgpu_context *ctx, const fit_job *job, int64_t fit, int *free_count) {
-    const int n = job->model->parameter_count;
+/* Checks at most BLOCK of them, and adds those that are free to *free_count. */
+static optgpu_status check_parameters(optgpu_context *ctx, const fit_job *job, int64_t fit, int first,
+                                      int *free_count) {
+    const int count = (int)smaller(BLOCK, job->model->parameter_count - first);
     double start[BLOCK] = {0}, lower[BLOCK], upper[BLOCK];
     int32_t fixed[BLOCK] = {0};
-    for (int j = 0; j < n; j++) {
+    for (int j = 0; j < count; j++) {
         lower[j] = -(double)INFINITY;
         upper[j] = (double)INFINITY;
     }
-    TRY(read_reals(ctx, job, &job->results[RESULT_PARAMETERS], fit, 0, n, start));
-    TRY(read_reals(ctx, job, &job->limits[LIMIT_LOWER], fit, 0, n, lower));
-    TRY(read_reals(ctx, job, &job->limits[LIMIT_UPPER], fit, 0, n, upper));
-    if (job->limits[LIMIT_FIXED].values)
-        TRY(optgpu_copy(ctx, fixed, job_array_at(job, &job->limits[LIMIT_FIXED], fit),
-                        n * (int64_t)sizeof *fixed));
-    for (int j = 0; j < n; j++) {
-        TRY(check_start(job->model->names[j], start[j], lower[j], upper[j]));
+    TRY(read_reals(ctx, job, &job->results[RESULT_PARAMETERS], fit, first, count, start));
+    TRY(read_reals(ctx, job, &job->limits[LIMIT_LOWER], fit, first, count, lower));
+    TRY(read_reals(ctx, job, &job->limits[LIMIT_UPPER], fit, first, count, upper));
+    const int32_t *all_fixed = job_array_at(job, &job->limits[LIMIT_FIXED], fit);
+    if (all_fixed)
+        TRY(optgpu_copy(ctx, fixed, all_fixed + first, count * (int64_t)sizeof *fixed));
+    for (int j = 0; j < count; j++) {
+        TRY(check_start(job->model, first + j, start[j], lower[j], upper[j]));
         *free_count += !fixed[j] && lower[j] != upper[j];
     }
     return OPTGPU_OK;
@@ -97,11 +103,12 @@ static optgpu_status check_parameters(optgpu_context *ctx, const fit_job *job, i
 
 optgpu_status optgpu_diagnose_data(optgpu_context *ctx, const fit_job *job, int64_t fit) {
     const int64_t points = job_points_of(job, fit);
-    int64_t used = 0;
+    int64_t used = job_has_observations(job) ? 0 : points;
     int free_count = 0;
     for (int64_t first = 0; first < points; first += BLOCK)
         TRY(check_block(ctx, job, fit, first, smaller(BLOCK, points - first), &used));
-    TRY(check_parameters(ctx, job, fit, &free_count));
+    for (int first = 0; first < job->model->parameter_count; first += BLOCK)
+        TRY(check_parameters(ctx, job, fit, first, &free_count));
     if (used == 0 || used < free_count)
         return FAIL(OPTGPU_INVALID_DATA,
                     "the number of points%s is %" PRId64 ", too few to determine %d free parameters",

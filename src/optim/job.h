@@ -58,11 +58,12 @@ typedef struct {
     optgpu_progress_fn progress;
     void *progress_user;
     optgpu_path path;
-    int64_t device_memory_limit; /* 0 if there is none */
-    optgpu_type mixed_type;      /* `type` without mixed precision */
-    optgpu_amp_scaler *scaler;   /* may be NULL */
-    int64_t *statistics;         /* the plan's */
-    fit_exchange *exchange;      /* NULL unless other processes hold more rows of each fit */
+    int64_t device_memory_limit;    /* 0 if there is none */
+    optgpu_type mixed_type;         /* `type` without mixed precision */
+    optgpu_amp_scaler *scaler;      /* may be NULL */
+    int64_t *statistics;            /* the plan's */
+    atomic_bool *model_has_stopped; /* A callback that has asked to stop is not called again. */
+    fit_exchange *exchange;         /* NULL unless other processes hold more rows of each fit */
 } fit_job;
 
 /* The fits that did not converge. */

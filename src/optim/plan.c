@@ -34,6 +34,8 @@ static optgpu_status prepare(optgpu_fit *fit) {
     fit->muted_by = calloc(2 * (size_t)fit->model->parameter_count + 1, sizeof *fit->muted_by);
     if (!fit->inputs || !fit->tables || !fit->arrays || !fit->muted_by)
         return FAIL_NO_MEMORY("the plan");
+    if (fit->model->evaluate)
+        return OPTGPU_OK;
     TRY(optgpu_program_build(&fit->careful, fit->model, fit->type, FORM_CAREFUL, true));
     TRY(optgpu_find_muting(&fit->careful, fit->muted_by));
     return check_constants_fit(&fit->careful);
@@ -89,6 +91,9 @@ optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const v
     REQUIRE_POINTER(name);
     REQUIRE_NOT_NEGATIVE(stride);
     const optgpu_model *model = fit->model;
+    if (model->evaluate)
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "a callback has no data variable '%.60s'; it reaches its data through `user`", name);
     for (int k = 0; k < model->parameter_count + model->variable_count; k++) {
         if (strcmp(model->names[k], name) != 0)
             continue;

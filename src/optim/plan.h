@@ -41,6 +41,7 @@ struct optgpu_fit {
     optgpu_amp_scaler *scaler;
     fit_exchange *exchange; /* only during a run that other processes share */
     int64_t statistics[STATISTIC_COUNT];
+    atomic_bool model_has_stopped;
 
     program quick[2]; /* without and with weights; each is built when it is first needed */
     program careful;
