@@ -14,6 +14,9 @@ enum { LEAST_WIDE_COLUMNS = 48 };
 #define wide_add_block VARIANT(optgpu_wide_add_block)
 #define wide_add_triangle VARIANT(optgpu_wide_add_triangle)
 #define wide_add_diagonal VARIANT(optgpu_wide_add_diagonal)
+#define wide_suits_products VARIANT(optgpu_wide_suits_products)
+#define wide_add_products VARIANT(optgpu_wide_add_products)
+#define wide_take_products VARIANT(optgpu_wide_take_products)
 #define wide_invert VARIANT(optgpu_wide_invert)
 #define wide_times_transpose VARIANT(optgpu_wide_times_transpose)
 
@@ -29,6 +32,13 @@ bool wide_sums_to_factor(int n, real *system, real *lengths, pivot_test *suffice
 void wide_add_block(int n, real *triangle, int count, real *columns, int pitch, real *space);
 void wide_add_triangle(int n, real *triangle, const real *added, real *space);
 void wide_add_diagonal(int n, real *triangle, real multiplier, const real *diagonal, real *space);
+
+/* Whether BLAS forms sums faster than that many threads of the caller's. */
+bool wide_suits_products(int n, int threads);
+
+/* Gathers the sums of rows of [J r] in `space`, and then adds them to packed ones. */
+void wide_add_products(int n, int count, const real *columns, int pitch, bool is_first, real *space);
+void wide_take_products(int n, double *sums, real *space);
 
 void wide_invert(int n, const real *factor, real *inverse, real *row_lengths, real *space);
 

@@ -22,6 +22,9 @@ enum { PANEL = 16 };
 /* Below this, OpenBLAS's threads may lose more in waiting for a core beside OpenMP's than LAPACK gains. */
 enum { LEAST_COLUMNS_FOR_THREADS = 256 };
 
+/* Below this, packing the columns costs syrk more than its kernel gains. */
+enum { LEAST_COLUMNS_FOR_SYRK = 768 };
+
 bool wide_may_be_used(int n, int most_threads) {
     if (n < LEAST_WIDE_COLUMNS || omp_in_parallel())
         return false;
@@ -101,6 +104,23 @@ void wide_add_diagonal(int n, real *triangle, real multiplier, const real *diago
     }
     unpack(n, triangle, rows);
     reflect(n, n, n, rows, n + 1, space, triangle);
+}
+
+bool wide_suits_products(int n, int threads) {
+    return n >= LEAST_COLUMNS_FOR_SYRK && openblas_get_num_threads() >= threads;
+}
+
+void wide_add_products(int n, int count, const real *columns, int pitch, bool is_first, real *space) {
+    BLAS(syrk, CblasUpper, CblasTrans, n + 1, count, 1, columns, pitch, is_first ? 0 : 1, space, n + 1);
+}
+
+void wide_take_products(int n, double *sums, real *space) {
+    for (int j = 0; j <= n; j++) {
+        const real *column = column_of(n, space, j);
+#pragma omp simd
+        for (int i = 0; i <= j; i++)
+            sums[AT(i, j)] += (double)column[i];
+    }
 }
 
 /* Dividing each column by its pivot takes the scales out, and turns one that is left out into zeros. */

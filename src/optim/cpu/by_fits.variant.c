@@ -1,5 +1,6 @@
 /* Runs a fit in each lane. A lane whose fit has ended takes the next one at once, and no lane's arithmetic
  * depends on its neighbours, so the results do not depend on which thread or lane had a fit. */
+#include "optim/cpu/products.h"
 #include "optim/cpu/worker.h"
 
 #include <string.h>
@@ -51,8 +52,7 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
             worker_begin(w, fit, index);
             load_lane(w, lane, index, false);
         } else if (fit->state == FIT_RUNNING) {
-            evaluate_by_points(w, 1, fit, index);
-            worker_advance(w, fit, -1);
+            worker_step(w, fit, index);
         } else {
             worker_finish(w, fit, index);
             index = NO_FIT;
@@ -62,18 +62,18 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
 }
 
 /* What sums_apply_factors does, for all lanes at once. */
-static void apply_factors_in_lanes(worker *w) {
+static void apply_factors_in_lanes(worker *w, const machine *quick) {
     for (int j = 0; j < w->n; j++) {
         real *column = w->lane_sums + (ptrdiff_t)AT(0, j) * LANES,
              *slope = w->lane_sums + (ptrdiff_t)AT(j, w->n) * LANES;
-        const real *factors = machine_factors(&w->quick, j);
+        const real *factors = machine_factors(quick, j);
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) {
             column[j * LANES + lane] = unless_underflowed(column[j * LANES + lane]);
             slope[lane] *= factors[lane];
         }
         for (int i = 0; i <= j; i++) {
-            const real *others = machine_factors(&w->quick, i);
+            const real *others = machine_factors(quick, i);
 #pragma omp simd
             for (int lane = 0; lane < LANES; lane++)
                 column[i * LANES + lane] = column[i * LANES + lane] * others[lane] * factors[lane];
@@ -81,25 +81,44 @@ static void apply_factors_in_lanes(worker *w) {
     }
 }
 
+static void sum_tile(worker *w, row_tile *tile, int rows) {
+    real *costs = w->lane_sums + (ptrdiff_t)AT(w->n, w->n) * LANES;
+    for (int lane = 0; reweighs(w->job) && lane < LANES; lane++) {
+        tile->losses[lane] += costs[lane];
+        w->lane_sums[PULL(w->n) * LANES + lane] += tile->pulls[lane];
+    }
+    add_lane_products(w->n + 1, tile->views, rows, w->lane_sums);
+    if (reweighs(w->job))
+        copy_reals(LANES, costs, tile->losses);
+}
+
+static void set_lane_loss(row_tile *tile, int lane, const fit_progress *fit) {
+    tile->loss_scales[lane] = scale_in_units(fit);
+    tile->loss_floors[lane] = fit->loss_floor;
+    tile->count_units[lane] = point_unit(fit);
+}
+
 static void evaluate_lanes(worker *w, int64_t points) {
     const fit_job *job = w->job;
+    row_tile *tile = &w->formula.team.members->tile;
+    machine *quick = &w->formula.machines->quick;
     for (int lane = 0; lane < LANES; lane++) {
         const fit_progress *fit = &w->fits[lane];
         for (int j = 0; j < w->n; j++)
-            w->lane_parameters[j * LANES + lane] = fit->trial[j];
+            w->formula.lane_parameters[j * LANES + lane] = fit->trial[j];
         if (job->loss != LOSS_SQUARES)
-            set_lane_loss(w, lane, fit);
+            set_lane_loss(tile, lane, fit);
     }
-    machine_hoist(&w->quick, w->lane_parameters);
+    machine_hoist(quick, w->formula.lane_parameters);
     memset(w->lane_sums, 0, (size_t)EVALUATION_SIZE(w->n) * VECTOR_BYTES);
     for (int64_t first = 0; first < points; first += TILE_ROWS) {
         const int rows = (int)smaller(points - first, TILE_ROWS);
         for (int k = 0; k < job->input_count; k++)
-            w->inputs[k] = lane_data_of(w, k) + first * LANES;
-        run_tile(w, &w->quick, rows);
-        sum_products(w, rows);
+            tile->inputs[k] = lane_data_of(w, k) + first * LANES;
+        tile_from_machine(tile, quick, rows * LANES);
+        sum_tile(w, tile, rows);
     }
-    apply_factors_in_lanes(w);
+    apply_factors_in_lanes(w, quick);
 }
 
 void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, int64_t end) {

@@ -5,7 +5,7 @@
 #include "model/machine.h"
 #include "optim/iteration/sigma.h"
 #include "optim/iteration/start.h"
-#include "optim/job.h"
+#include "optim/lockstep/evaluator.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 #include "optim/cpu/solve.h"
 
-#include "core/error.h"
 #include "optim/mirror.h"
 
 static optgpu_status solve(void *user, const fit_job *job, job_outcome *outcome) {
@@ -26,6 +25,9 @@ optgpu_status optgpu_evaluate_on_cpu(optgpu_context *ctx, const fit_job *job) {
 }
 
 optgpu_status optgpu_open_cpu_evaluator(evaluator **model, const fit_job *job, row_source *rows) {
-    (void)model, (void)job, (void)rows;
-    return FAIL(OPTGPU_UNSUPPORTED, "the CPU has no evaluator");
+#define FOR_FORMULAS(isa) {optgpu_open_formula_evaluator_f64_##isa, optgpu_open_formula_evaluator_f32_##isa},
+#define FOR_SOURCES(isa) {optgpu_open_source_evaluator_f64_##isa, optgpu_open_source_evaluator_f32_##isa},
+    static evaluator_opener *const for_formulas[CPU_ISA_COUNT][2] = { CPU_ISAS(FOR_FORMULAS) };
+    static evaluator_opener *const for_sources[CPU_ISA_COUNT][2] = { CPU_ISAS(FOR_SOURCES) };
+    return (rows ? for_sources : for_formulas)[optgpu_best_isa()][job->type](model, job, rows);
 }

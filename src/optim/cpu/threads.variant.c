@@ -14,18 +14,17 @@ enum {
 };
 
 /* With an outcome it reports each iteration, which only the calling thread may do. */
-static void fit_by_points(worker *workers, int parts, int64_t index, job_outcome *outcome) {
-    fit_progress *fit = &workers->fits[0];
-    worker_begin(workers, fit, index);
+static void fit_by_points(worker *w, int64_t index, job_outcome *outcome) {
+    fit_progress *fit = &w->fits[0];
+    worker_begin(w, fit, index);
     for (int reported = 0; fit->state == FIT_RUNNING; reported = fit->iterations) {
-        evaluate_by_points(workers, parts, fit, index);
-        worker_advance(workers, fit, -1);
+        worker_step(w, fit, index);
         if (outcome && fit->state == FIT_RUNNING && fit->iterations > reported)
-            optgpu_report_iteration(workers->job, outcome, index, reported, (double)cost_without_unit(fit));
+            optgpu_report_iteration(w->job, outcome, index, reported, (double)cost_without_unit(fit));
         if (outcome && outcome->cancelled)
-            workers->settings.max_iterations = CANCELLED;
+            w->settings.max_iterations = CANCELLED;
     }
-    worker_finish(workers, fit, index);
+    worker_finish(w, fit, index);
 }
 
 static void take_fits(worker *w, bool lanes_are_fits, _Atomic int64_t *next_fit, int64_t end) {
@@ -34,7 +33,7 @@ static void take_fits(worker *w, bool lanes_are_fits, _Atomic int64_t *next_fit,
         return;
     }
     for (int64_t index; (index = atomic_fetch_add(next_fit, 1)) < end;)
-        fit_by_points(w, 1, index, NULL);
+        fit_by_points(w, index, NULL);
 }
 
 static void run_workers(worker *workers, int threads, bool threads_share_a_fit, bool lanes_are_fits,
@@ -51,7 +50,7 @@ static void run_workers(worker *workers, int threads, bool threads_share_a_fit, 
         _Atomic int64_t next_fit = outcome->begun;
         const int64_t end = smaller(outcome->begun + chunk, job->fits);
         if (threads_share_a_fit) {
-            fit_by_points(workers, threads, outcome->begun, outcome);
+            fit_by_points(workers, outcome->begun, outcome);
         } else {
 #pragma omp parallel for num_threads(threads) if (threads > 1)
             for (int thread = 0; thread < threads; thread++)
@@ -64,18 +63,17 @@ static void run_workers(worker *workers, int threads, bool threads_share_a_fit, 
 
 optgpu_status VARIANT(optgpu_cpu_solve)(const fit_job *job, job_outcome *outcome) {
     const bool threads_share_a_fit = threads_for(job, 1) > job->fits || optgpu_reports_iterations(job);
-    const int threads =
-        threads_share_a_fit ? threads_for(job, 1) : (int)smaller(threads_for(job, job->fits), job->fits);
+    const int team_size = threads_share_a_fit ? threads_for(job, 1) : 1;
+    const int threads = threads_share_a_fit ? 1 : (int)smaller(threads_for(job, job->fits), job->fits);
     const bool lanes_are_fits = job->fits >= LANES && job->points <= MOST_POINTS_IN_A_LANE &&
                                 job->model->parameter_count <= MOST_PARAMETERS_IN_A_LANE;
     /* Threads that share out a batch do all their work inside a parallel region. */
-    const bool uses_lapack = (threads == 1 || threads_share_a_fit) &&
-                             wide_may_be_used(job->model->parameter_count, job->cpu_threads);
+    const bool uses_lapack = threads == 1 && wide_may_be_used(job->model->parameter_count, job->cpu_threads);
     worker *workers = aligned_alloc(VECTOR_BYTES, (size_t)threads * sizeof *workers);
     bool ready = workers != NULL;
     int started = 0;
     for (; ready && started < threads; started++)
-        ready = worker_init(&workers[started], job, lanes_are_fits, uses_lapack && started == 0);
+        ready = worker_init(&workers[started], job, team_size, lanes_are_fits, uses_lapack);
     if (ready)
         run_workers(workers, threads, threads_share_a_fit, lanes_are_fits, outcome);
     for (int thread = 0; thread < started; thread++) {

@@ -1,82 +1,89 @@
-/* Reduces a tile of Jacobian rows to a system. */
-#include "linalg/cpu/packed_vectors.h"
-#include "optim/cpu/worker.h"
+#include "optim/cpu/tile.h"
 
-/* A vector of the width that the processor has, so that the sums below stay in its registers. */
-#if defined(__AVX512F__)
-typedef real native __attribute__((vector_size(64), aligned(sizeof(real)), may_alias));
-#elif defined(__AVX__)
-typedef real native __attribute__((vector_size(32), aligned(sizeof(real)), may_alias));
-#else
-typedef real native __attribute__((vector_size(16), aligned(sizeof(real)), may_alias));
-#endif
-enum { NATIVES = VECTOR_BYTES / sizeof(native) };
+#include <string.h>
 
-/* The products of columns i, i + 1 with columns j, j + 1: one load for each multiplication. */
-static void sum_block(worker *w, int i, int j, int rows) {
-    tile_view views[4];
-    for (int k = 0; k < 4; k++)
-        views[k] = w->views[smaller((k < 2 ? i : j) + k % 2, w->n)];
-    native sums[2][2][NATIVES] = {0};
-    for (int row = 0; row < rows; row++) {
-        UNROLL
-        for (int v = 0; v < NATIVES; v++) {
-            native loaded[4];
-            UNROLL
-            for (int k = 0; k < 4; k++)
-                loaded[k] = ((const native *)(views[k].values + row * views[k].step))[v];
-            UNROLL
-            for (int k = 0; k < 4; k++)
-                sums[k / 2][k % 2][v] += loaded[k / 2] * loaded[2 + k % 2];
+void tile_lay_out(row_tile *tile, const fit_job *job, workspace *space) {
+    const int n = job->model->parameter_count;
+    *tile = (row_tile){.job = job, .n = n};
+    CARVE(space, tile->inputs, job->model->variable_count + 2);
+    CARVE(space, tile->views, n + 1);
+    CARVE(space, tile->factors, n);
+    CARVE(space, tile->columns, (int64_t)(n + 1) * TILE);
+    CARVE(space, tile->padded_inputs, (int64_t)job->input_count * TILE);
+    CARVE(space, tile->weights, TILE);
+    CARVE(space, tile->multipliers, TILE);
+    CARVE(space, tile->zeros, TILE);
+    if (!space->memory)
+        return;
+    fill_reals(TILE, tile->zeros, 0);
+    fill_reals(n, tile->factors, 1);
+    tile->inputs[job->model->variable_count] = tile->zeros;
+}
+
+void tile_bind(row_tile *tile, const evaluation *request, int64_t first, int count) {
+    const fit_job *job = tile->job;
+    const int weight = job->model->variable_count + 1, padded_count = rows_for(count) * LANES;
+    for (int k = 0; k < job->input_count; k++) {
+        tile->inputs[k] = input_of(job, k, request->fit) + first;
+        if (count < padded_count) {
+            real *padded = tile->padded_inputs + (ptrdiff_t)k * TILE;
+            fill_reals(LANES, padded + padded_count - LANES, tile->inputs[k][0]);
+            tile->inputs[k] = memcpy(padded, tile->inputs[k], (size_t)count * sizeof *padded);
         }
     }
-    UNROLL
-    for (int k = 0; k < 4; k++) {
-        const int row = i + k / 2, column = j + k % 2;
-        if (row > column || column > w->n)
-            continue;
-        UNROLL
-        for (int v = 0; v < NATIVES; v++)
-            ((native *)(w->lane_sums + (ptrdiff_t)AT(row, column) * LANES))[v] += sums[k / 2][k % 2][v];
-    }
-}
-
-void sum_products(worker *w, int rows) {
-    real *costs = w->lane_sums + (ptrdiff_t)AT(w->n, w->n) * LANES;
-    for (int lane = 0; reweighs(w->job) && lane < LANES; lane++) {
-        w->losses[lane] += costs[lane];
-        w->lane_sums[PULL(w->n) * LANES + lane] += w->pulls[lane];
-    }
-    for (int j = 0; j <= w->n; j += 2)
-        for (int i = 0; i <= j; i += 2)
-            sum_block(w, i, j, rows);
-    if (reweighs(w->job))
-        copy_reals(LANES, costs, w->losses);
-}
-
-void rotate_tile(worker *w, const fit_progress *fit, int count, bool is_one_of_several) {
-    const int n = w->n, rows = (int)divide_up(count, LANES);
-    const ptrdiff_t padded = (ptrdiff_t)rows * LANES;
-    for (int j = 0; j <= n; j++) {
-        const tile_view view = w->views[j];
-        const real factor = j < n ? *machine_factors(&w->careful, j) : 1;
-        real *column = w->columns + j * padded;
-        for (int row = 0; row < rows; row++)
+    if (job->weighted) {
+        const real *sigma = tile->inputs[weight], unit = (real)request->unit;
+        real *weights = tile->weights;
 #pragma omp simd
-            for (int lane = 0; lane < LANES; lane++)
-                column[row * LANES + lane] = factor * view.values[row * view.step + lane];
-        if (j < n && is_fixed(fit, j))
-            fill_reals(count, column, 0);
+        for (int i = 0; i < padded_count; i++)
+            weights[i] = weight_from_sigma(sigma[i]) * unit;
+    } else if (request->careful) {
+        fill_reals(padded_count, tile->weights, (real)request->point_unit);
     }
-    const real *residuals = w->columns + n * padded;
-    if (!reweighs(w->job))
-        w->totals[AT(n, n)] += (double)dot_product(count, residuals, residuals);
-    for (int lane = 0; reweighs(w->job) && lane < smaller(count, LANES); lane++) {
-        w->totals[AT(n, n)] += (double)w->losses[lane];
-        w->totals[PULL(n)] += (double)w->pulls[lane];
-    }
-    if (w->lapack_space && !is_one_of_several)
-        wide_add_block(n, w->triangle, count, w->columns, (int)padded, w->lapack_space);
-    else
-        triangle_add_block(n, w->triangle, count, w->columns, padded, w->row);
+    tile->inputs[weight] = tile->weights;
+}
+
+/* Poisson's loss needs the model's own value, which a difference from the count may have lost. */
+static const real *subtrahends(const row_tile *tile) {
+    return tile->job->loss == LOSS_POISSON ? tile->zeros : tile->inputs[tile->job->model->variable_count];
+}
+
+void tile_from_machine(row_tile *tile, machine *m, int count) {
+    const real **observed = &tile->inputs[tile->job->model->variable_count], *observations = *observed;
+    *observed = subtrahends(tile);
+    machine_run(m, tile->inputs, rows_for(count));
+    *observed = observations;
+    for (int j = 0; j <= tile->n; j++)
+        tile->views[j] = machine_column(m, j);
+    if (reweighs(tile->job))
+        tile_reweigh(tile, count);
+}
+
+/* A column is read in place if it needs neither weights nor padding. */
+static tile_view weighted_column(const row_tile *tile, int j, const real *values, bool has_weights, int count) {
+    if (!has_weights && count % LANES == 0)
+        return (tile_view){values, LANES};
+    real *column = tile_room(tile, j);
+    const real *weights = tile->weights;
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        column[i] = has_weights ? values[i] * weights[i] : values[i];
+    for (int i = count; i % LANES != 0; i++)
+        column[i] = 0;
+    return (tile_view){column, LANES};
+}
+
+void tile_from_values(row_tile *tile, const evaluation *request, const real *values, const real *jacobian,
+                      int64_t pitch, int count) {
+    const bool has_weights = tile->job->weighted || request->careful;
+    const real *observed = subtrahends(tile);
+    real *residuals = tile_room(tile, tile->n);
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        residuals[i] = values[i] - observed[i];
+    tile->views[tile->n] = weighted_column(tile, tile->n, residuals, has_weights, count);
+    for (int j = tile->first_column; j < tile->n; j++)
+        tile->views[j] = weighted_column(tile, j, jacobian + j * pitch, has_weights, count);
+    if (reweighs(tile->job))
+        tile_reweigh(tile, count);
 }

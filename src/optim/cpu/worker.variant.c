@@ -6,75 +6,52 @@
 
 #include <stdlib.h>
 
-/* Run once without memory to measure it, and again to hand it out. */
-static size_t lay_out(worker *w, bool lanes_are_fits) {
-    const int64_t n = w->n, system = EVALUATION_SIZE(n), inputs = w->job->careful->input_count;
-    int64_t used = 0;
-#define PLACE(member, count) \
-    ((member) = w->memory ? (void *)(w->memory + used) : NULL, used += round_up(count, LANES))
-    if (w->uses_lapack)
-        PLACE(w->lapack_space, wide_space_size(w->n));
-    for (int lane = 0; lane < (lanes_are_fits ? LANES : 1); lane++) {
-        fit_progress *fit = &w->fits[lane];
-        PLACE(fit->trial, n);
-        PLACE(fit->tried, system);
-        PLACE(fit->best, n);
-        PLACE(fit->factor, system);
-        PLACE(fit->scale, n);
-        PLACE(fit->lengths, n);
-        PLACE(fit->row, n + 1);
-        PLACE(fit->spare, system);
-        PLACE(fit->lower, n);
-        PLACE(fit->upper, n);
-        PLACE(fit->held, n);
-        PLACE(fit->holding, n);
-        fit->lapack_space = w->lapack_space;
+static void lay_out(worker *w, bool lanes_are_fits) {
+    const int64_t n = w->n, system = EVALUATION_SIZE(n);
+    workspace *space = &w->space;
+    for (fit_progress *fit = w->fits; fit < w->fits + (lanes_are_fits ? LANES : 1); fit++) {
+        CARVE(space, fit->trial, n);
+        CARVE(space, fit->tried, system);
+        CARVE(space, fit->best, n);
+        CARVE(space, fit->factor, system);
+        CARVE(space, fit->scale, n);
+        CARVE(space, fit->lengths, n);
+        CARVE(space, fit->row, n + 1);
+        CARVE(space, fit->spare, system);
+        CARVE(space, fit->lower, n);
+        CARVE(space, fit->upper, n);
+        CARVE(space, fit->held, n);
+        CARVE(space, fit->holding, n);
+        fit->lapack_space = w->formula.team.lapack_space;
     }
-    PLACE(w->lane_parameters, n * LANES);
-    PLACE(w->lane_sums, system * LANES);
-    PLACE(w->lane_data, lanes_are_fits ? w->job->input_count * w->job->points * LANES : 0);
-    PLACE(w->last_row, inputs * LANES);
-    PLACE(w->weights, TILE);
-    PLACE(w->columns, (n + 1) * TILE);
-    PLACE(w->multipliers, TILE);
-    PLACE(w->zeros, TILE);
-    PLACE(w->triangle, system);
-    PLACE(w->row, n + 1);
-    return (size_t)used;
+    if (lanes_are_fits) {
+        CARVE(space, w->lane_sums, system * LANES);
+        CARVE(space, w->lane_data, w->job->input_count * w->job->points * LANES);
+    }
 }
 
-bool worker_init(worker *w, const fit_job *job, bool lanes_are_fits, bool uses_lapack) {
+bool worker_init(worker *w, const fit_job *job, int threads, bool lanes_are_fits, bool uses_lapack) {
     *w = (worker){.job = job,
                   .n = job->model->parameter_count,
                   .settings = job->settings,
-                  .wants_errors = job_wants_errors(job),
-                  .uses_lapack = uses_lapack,
-                  .tables = list_tables(job)};
+                  .wants_errors = job_wants_errors(job)};
     for (fit_progress *fit = w->fits; fit < w->fits + LANES; fit++)
         *fit = progress_for(job);
-    const size_t reals = lay_out(w, lanes_are_fits);
-    w->memory = aligned_alloc(VECTOR_BYTES, reals * sizeof(real));
-    w->inputs = calloc((size_t)job->careful->input_count + LANES, sizeof *w->inputs);
-    w->views = calloc((size_t)w->n + LANES, sizeof *w->views);
-    w->totals = calloc((size_t)SYSTEM_SIZE(w->n) + LANES, sizeof *w->totals);
-    if (!w->memory || !w->inputs || !w->views || !w->totals || !w->tables)
+    if (!formula_init(&w->formula, job, threads, uses_lapack))
         return false;
-    /* A lane without a fit still computes, on these. */
-    for (size_t i = 0; i < reals; i++)
-        w->memory[i] = 1;
     lay_out(w, lanes_are_fits);
-    fill_reals(TILE, w->zeros, 0);
-    return machine_init(&w->quick, job->quick, w->tables) && machine_init(&w->careful, job->careful, w->tables);
+    if (!allocate_measured(&w->space))
+        return false;
+    lay_out(w, lanes_are_fits);
+    /* A lane without a fit still computes, on these. */
+    for (int64_t i = 0; i < w->space.bytes / (int64_t)sizeof(real); i++)
+        ((real *)w->space.memory)[i] = 1;
+    return true;
 }
 
 void worker_release(worker *w) {
-    machine_release(&w->quick);
-    machine_release(&w->careful);
-    free(w->memory);
-    free(w->inputs);
-    free(w->views);
-    free(w->totals);
-    free(w->tables);
+    formula_release(&w->formula);
+    free(w->space.memory);
 }
 
 void worker_begin(const worker *w, fit_progress *fit, int64_t index) {
@@ -116,6 +93,21 @@ void worker_advance(const worker *w, fit_progress *fit, int lane) {
 #endif
     take_sums(w->n, w, fit, lane);
     advance_on_host(w->n, fit, &w->settings);
+}
+
+void worker_step(worker *w, fit_progress *fit, int64_t index) {
+    const evaluation request = {.fit = index,
+                                .parameters = fit->trial,
+                                .lower = fit->constrained ? fit->lower : NULL,
+                                .upper = fit->constrained ? fit->upper : NULL,
+                                .unit = (double)fit->unit,
+                                .point_unit = (double)point_unit(fit),
+                                .loss_scale = (double)scale_in_units(fit),
+                                .loss_floor = (double)fit->loss_floor,
+                                .careful = fit->careful,
+                                .system = fit->tried};
+    formula_evaluate(&w->formula, &request);
+    worker_advance(w, fit, -1);
 }
 
 void worker_finish(worker *w, fit_progress *fit, int64_t index) {

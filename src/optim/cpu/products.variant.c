@@ -1,0 +1,143 @@
+#include "optim/cpu/products.h"
+
+#include "core/sizes.h"
+#include "linalg/kernel/packed_layout.h"
+#include "optim/cpu/native.h"
+
+#include <string.h>
+
+enum {
+    /* A block's sums and the vectors that it loads fill 16 registers. */
+    BLOCK_HEIGHT = 4,
+    BLOCK_WIDTH = 3,
+    /* This many columns of a tile stay in the second-level cache while all others pass. */
+    STRIP_COLUMNS = 32 * BLOCK_HEIGHT
+};
+
+typedef real short_vector __attribute__((vector_size(16)));
+
+INLINE double sum_of_lanes(native vector) {
+    short_vector parts[NATIVE_BYTES / sizeof(short_vector)];
+    memcpy(parts, &vector, sizeof parts);
+    UNROLL
+    for (int k = 1; k < COUNT_OF(parts); k++)
+        parts[0] += parts[k];
+#if REAL_BITS == 64
+    return parts[0][0] + parts[0][1];
+#else
+    return (double)((parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]));
+#endif
+}
+
+INLINE native load(const tile_view *column, int point) { return *(const native *)(column->values + point); }
+
+/* Columns i to i + BLOCK_HEIGHT - 1 with `width` later ones from j on. */
+INLINE void add_block(const tile_view *columns, int i, int j, int width, int count, double *totals) {
+    native sums[BLOCK_WIDTH][BLOCK_HEIGHT] = {0};
+    for (int point = 0; point < count; point += NATIVE_LANES) {
+        native later[BLOCK_WIDTH];
+        UNROLL
+        for (int b = 0; b < width; b++)
+            later[b] = load(&columns[j + b], point);
+        UNROLL
+        for (int a = 0; a < BLOCK_HEIGHT; a++) {
+            native earlier = load(&columns[i + a], point);
+            KEEP_IN_REGISTER(earlier);
+            UNROLL
+            for (int b = 0; b < width; b++)
+                sums[b][a] += earlier * later[b];
+        }
+    }
+    UNROLL
+    for (int b = 0; b < width; b++) {
+        UNROLL
+        for (int a = 0; a < BLOCK_HEIGHT; a++)
+            totals[AT(i + a, j + b)] += sum_of_lanes(sums[b][a]);
+    }
+}
+
+/* `size` columns from i on with each other. */
+INLINE void add_diagonal_block(const tile_view *columns, int i, int size, int count, double *totals) {
+    native sums[BLOCK_HEIGHT][BLOCK_HEIGHT] = {0};
+    for (int point = 0; point < count; point += NATIVE_LANES) {
+        native loaded[BLOCK_HEIGHT];
+        UNROLL
+        for (int b = 0; b < size; b++) {
+            loaded[b] = load(&columns[i + b], point);
+            UNROLL
+            for (int a = 0; a <= b; a++)
+                sums[b][a] += loaded[a] * loaded[b];
+        }
+    }
+    UNROLL
+    for (int b = 0; b < size; b++) {
+        UNROLL
+        for (int a = 0; a <= b; a++)
+            totals[AT(i + a, i + b)] += sum_of_lanes(sums[b][a]);
+    }
+}
+
+/* Columns i to i + BLOCK_HEIGHT - 1 with those from `begin` up to `end`. */
+static void add_block_row(const tile_view *columns, int i, int begin, int end, int count, double *totals) {
+    int j = begin;
+    /* Two blocks of two beat one of three and a single column, whose sums wait for each other. */
+    for (; end - j >= BLOCK_WIDTH && end - j != BLOCK_WIDTH + 1; j += BLOCK_WIDTH)
+        add_block(columns, i, j, BLOCK_WIDTH, count, totals);
+    for (; end - j >= 2; j += 2)
+        add_block(columns, i, j, 2, count, totals);
+    if (j < end)
+        add_block(columns, i, j, 1, count, totals);
+}
+
+void add_products(int width, const tile_view *columns, int count, double *totals) {
+    for (int begin = 0; begin < width; begin += STRIP_COLUMNS) {
+        const int end = (int)smaller(begin + STRIP_COLUMNS, width);
+        int i = 0;
+        for (; i + BLOCK_HEIGHT <= end; i += BLOCK_HEIGHT) {
+            if (i >= begin)
+                add_diagonal_block(columns, i, BLOCK_HEIGHT, count, totals);
+            add_block_row(columns, i, (int)larger(i + BLOCK_HEIGHT, begin), end, count, totals);
+        }
+        if (end - i == 3)
+            add_diagonal_block(columns, i, 3, count, totals);
+        else if (end - i == 2)
+            add_diagonal_block(columns, i, 2, count, totals);
+        else if (end - i == 1)
+            add_diagonal_block(columns, i, 1, count, totals);
+    }
+}
+
+/* The products of columns i, i + 1 with columns j, j + 1: one load for each multiplication. */
+static void add_lane_block(int width, const tile_view *columns, int i, int j, int rows, real *lane_sums) {
+    tile_view views[4];
+    for (int k = 0; k < 4; k++)
+        views[k] = columns[smaller((k < 2 ? i : j) + k % 2, width - 1)];
+    native sums[2][2][NATIVES] = {0};
+    for (int row = 0; row < rows; row++) {
+        UNROLL
+        for (int v = 0; v < NATIVES; v++) {
+            native loaded[4];
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                loaded[k] = ((const native *)(views[k].values + row * views[k].step))[v];
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                sums[k / 2][k % 2][v] += loaded[k / 2] * loaded[2 + k % 2];
+        }
+    }
+    UNROLL
+    for (int k = 0; k < 4; k++) {
+        const int row = i + k / 2, column = j + k % 2;
+        if (row > column || column >= width)
+            continue;
+        UNROLL
+        for (int v = 0; v < NATIVES; v++)
+            ((native *)(lane_sums + (ptrdiff_t)AT(row, column) * LANES))[v] += sums[k / 2][k % 2][v];
+    }
+}
+
+void add_lane_products(int width, const tile_view *columns, int rows, real *sums) {
+    for (int j = 0; j < width; j += 2)
+        for (int i = 0; i <= j; i += 2)
+            add_lane_block(width, columns, i, j, rows, sums);
+}
