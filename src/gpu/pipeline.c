@@ -41,6 +41,8 @@ static int64_t choose_items_per_chunk(const pipeline *p, int64_t mean_elements) 
     if (item_bytes == 0)
         return most;
     most = smaller(most, (p->session->description.largest_allocation - fixed_bytes) / item_bytes);
+    if (p->most_buffer_bytes > 0)
+        most = smaller(most, (p->most_buffer_bytes - fixed_bytes) / item_bytes);
     const int64_t overlapping = clamped(divide_up(p->items, FEWEST_CHUNKS_TO_OVERLAP),
                                         SMALLEST_CHUNK_BYTES / item_bytes, USUAL_CHUNK_BYTES / item_bytes);
     /* What all items share travels with each chunk, and should be a small part of it. */

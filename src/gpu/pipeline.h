@@ -38,6 +38,7 @@ struct pipeline {
     int host_threads;
     int64_t fewest_items_per_chunk; /* to occupy the device */
     int64_t most_items_per_chunk;
+    int64_t most_buffer_bytes; /* unless one item needs more; 0 for no limit */
 
     /* A block that travels to the device and back with each chunk. */
     int64_t control_bytes;

@@ -1,12 +1,14 @@
 /* Writes a program in the C subset that the kernel compilers share. */
-#include "model/program.h"
+#include "model/emit.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 /* A whole mantissa and a binary exponent are exact, and need no decimal point from the locale. */
-static void emit_constant(double value, FILE *out) {
+void optgpu_emit_constant(const program *p, int position, FILE *out) {
+    const double exact = p->code[position].constant,
+                 value = p->type == OPTGPU_F32 ? (double)(float)exact : exact;
     fputs(signbit(value) ? "-" : "", out);
     if (isinf(value)) {
         fputs("INFINITY", out);
@@ -17,10 +19,33 @@ static void emit_constant(double value, FILE *out) {
     fprintf(out, "REAL(0x%" PRIx64 "p%d)", (uint64_t)mantissa, exponent - DBL_MANT_DIG);
 }
 
+void optgpu_emit_operation(const program *p, int position, value_emitter *emit_operand, FILE *out) {
+    const instruction *current = &p->code[position];
+    if (current->op == OP_PARAMETER) {
+        fprintf(out, " = parameters[%d];\n", current->index);
+        return;
+    }
+    if (current->op == OP_TABLE) {
+        fprintf(out, " = look_up(tables[%d], ", current->index);
+        emit_operand(p, current->operands[0], out);
+        fputs(");\n", out);
+        return;
+    }
+    const opcode_info *info = optgpu_opcode_info(current->op);
+    fprintf(out, " = apply_%s(", info->identifier);
+    for (int k = 0; k < MAX_OPERANDS; k++) {
+        if (k < info->arity)
+            emit_operand(p, current->operands[k], out);
+        else
+            fputs("0", out);
+        fputs(k + 1 < MAX_OPERANDS ? ", " : ");\n", out);
+    }
+}
+
 static void emit_value(const program *p, int position, FILE *out) {
     const instruction *source = &p->code[position];
     if (source->op == OP_CONSTANT)
-        emit_constant(p->type == OPTGPU_F32 ? (double)(float)source->constant : source->constant, out);
+        optgpu_emit_constant(p, position, out);
     else if (source->op == OP_INPUT)
         fprintf(out, "inputs[%d]", source->index);
     else
@@ -29,30 +54,11 @@ static void emit_value(const program *p, int position, FILE *out) {
 
 static void emit_instructions(const program *p, int begin, int end, FILE *out) {
     for (int at = begin; at < end; at++) {
-        const instruction *current = &p->code[at];
-        if (current->op == OP_CONSTANT || current->op == OP_INPUT)
+        if (p->code[at].op == OP_CONSTANT || p->code[at].op == OP_INPUT)
             continue;
         fputs(at < p->hoisted_count ? "    " : "    const real ", out);
         emit_value(p, at, out);
-        if (current->op == OP_PARAMETER) {
-            fprintf(out, " = parameters[%d];\n", current->index);
-            continue;
-        }
-        if (current->op == OP_TABLE) {
-            fprintf(out, " = look_up(tables[%d], ", current->index);
-            emit_value(p, current->operands[0], out);
-            fputs(");\n", out);
-            continue;
-        }
-        const opcode_info *info = optgpu_opcode_info(current->op);
-        fprintf(out, " = apply_%s(", info->identifier);
-        for (int k = 0; k < MAX_OPERANDS; k++) {
-            if (k < info->arity)
-                emit_value(p, current->operands[k], out);
-            else
-                fputs("0", out);
-            fputs(k + 1 < MAX_OPERANDS ? ", " : ");\n", out);
-        }
+        optgpu_emit_operation(p, at, emit_value, out);
     }
 }
 

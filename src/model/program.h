@@ -38,4 +38,10 @@ void optgpu_program_release(program *p);
  * No text of the formula appears in them. */
 void optgpu_program_emit(const program *p, const char *name, FILE *out);
 
+/* For a weighted program of any width. These write HOISTED_TERMS with the function hoist_terms, which leaves
+ * the hoisted values in device memory, or with store_row, which stores one row of the model's own Jacobian and
+ * returns its value. The second returns false if memory runs out. */
+void optgpu_program_emit_hoisting(const program *p, FILE *out);
+bool optgpu_program_emit_storing(const program *p, FILE *out);
+
 #endif

@@ -53,6 +53,7 @@ optgpu_status optgpu_batch_open(gpu_batch *batch, gpu_session *gpu, const fit_jo
                                .host_threads = job->cpu_threads,
                                .fewest_items_per_chunk = 2 * gpu->description.compute_units,
                                .most_items_per_chunk = INT32_MAX / FAILURE_STATES,
+                               .most_buffer_bytes = job->device_memory_limit / TRANSFER_SLOTS,
                                .control_bytes = (int64_t)sizeof(control_block) +
                                                 location_count(job) * (int64_t)sizeof(input_location),
                                .user = batch,

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "optim/gpu/stepwise.h"
+#include "optim/large/budget.h"
 #include "optim/pacing.h"
 
 #include <stdlib.h>
@@ -59,11 +60,6 @@ optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel
     if (job->threads_per_fit > gpu->description.largest_group)
         return FAIL(OPTGPU_UNSUPPORTED, "OPTGPU_THREADS_PER_FIT is %d, but %s has groups of at most %" PRId64,
                     job->threads_per_fit, gpu->description.name, gpu->description.largest_group);
-    if (job->model->parameter_count > MOST_KERNEL_PARAMETERS)
-        return FAIL(
-            OPTGPU_UNSUPPORTED,
-            "a GPU fits at most %d parameters, and this model has %d; use the device \"cpu\" or \"auto\"",
-            MOST_KERNEL_PARAMETERS, job->model->parameter_count);
     gpu_batch batch;
     TRY(optgpu_batch_open(&batch, gpu, job, outcome));
     const optgpu_status status = run_fits(&batch, source);
@@ -71,7 +67,7 @@ optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel
     return status;
 }
 
-optgpu_status optgpu_evaluate_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source) {
+static optgpu_status evaluate_whole_fits(gpu_session *gpu, const fit_job *job, fit_kernel_source *source) {
     gpu_batch batch;
     job_outcome outcome = {0};
     TRY(optgpu_batch_open(&batch, gpu, job, &outcome));
@@ -83,5 +79,43 @@ optgpu_status optgpu_evaluate_on_gpu(gpu_session *gpu, const fit_job *job, fit_k
     const kernel_shape shape = optgpu_values_shape(job, &gpu->description);
     const optgpu_status status = run_in_shape(&batch, &shape, source, "evaluate_batch");
     free(batch.chunks.arrays);
+    return status;
+}
+
+/* `part` has room for the job's arrays. */
+static optgpu_status evaluate_rows(gpu_session *gpu, const fit_job *job, fit_job *part, int64_t fit,
+                                   int64_t first_row, fit_kernel_source *source) {
+    for (int k = 0; k < job_array_count(job); k++) {
+        job_array *array = &part->inputs[k];
+        *array = job->inputs[k];
+        array->values = array == &part->limits[LIMIT_OFFSETS] ? NULL : job_array_at(job, array, fit);
+        array->ragged = false;
+        if (k < job->input_count || array == &part->results[OPTGPU_OUT_RESIDUALS]) {
+            array->values += first_row * array->element_bytes;
+            array->elements = array->stride = part->points;
+        }
+    }
+    return evaluate_whole_fits(gpu, part, source);
+}
+
+optgpu_status optgpu_evaluate_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source) {
+    const int64_t most_rows = larger(most_points_in_pipeline(job, &gpu->description), FEWEST_ROWS_AT_ONCE);
+    if (job->points <= most_rows)
+        return evaluate_whole_fits(gpu, job, source);
+    job_array *arrays = calloc((size_t)job_array_count(job), sizeof *arrays);
+    if (!arrays)
+        return FAIL_NO_MEMORY("evaluating the model");
+    fit_job part = *job;
+    part.fits = 1;
+    part.offsets = NULL;
+    job_place_arrays(&part, arrays);
+    optgpu_status status = OPTGPU_OK;
+    for (int64_t fit = 0; fit < job->fits; fit++) {
+        for (int64_t row = 0; row < job_points_of(job, fit) && status == OPTGPU_OK; row += most_rows) {
+            part.points = smaller(most_rows, job_points_of(job, fit) - row);
+            status = evaluate_rows(gpu, job, &part, fit, row, source);
+        }
+    }
+    free(arrays);
     return status;
 }

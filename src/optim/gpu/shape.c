@@ -20,6 +20,10 @@ enum {
     MOST_STAGED_UNEVENNESS = 4,
     USUAL_GROUP = 64,
     VALUES_GROUP = 256,
+    LARGE_GROUP = 128,
+    /* Without subgroups, threads add their sums one after another. */
+    SERIAL_GROUP = 8,
+    SURVEYED_IN_FLIGHT = 16,
     UNROLLED_INSTRUCTIONS = 200
 };
 
@@ -63,9 +67,13 @@ static int choose_team(const fit_job *job, int64_t fits, const device_descriptio
     return device->subgroup_size == 1 && team < USUAL_GROUP ? 1 : team;
 }
 
+static int point_unroll(const fit_job *job, const device_description *device) {
+    const int instructions =
+        job->quick->count - job->quick->hoisted_count + SYSTEM_SIZE(job->model->parameter_count);
+    return (int)clamped(UNROLLED_INSTRUCTIONS / instructions, 1, device->subgroup_size > 1 ? 5 : 1);
+}
+
 static kernel_shape unstaged_shape(const fit_job *job, const device_description *device, int team) {
-    const int n = job->model->parameter_count;
-    const int point_instructions = job->quick->count - job->quick->hoisted_count + SYSTEM_SIZE(n);
     return (kernel_shape){
         .inputs = job->input_count,
         .ragged = job->offsets != NULL,
@@ -76,8 +84,7 @@ static kernel_shape unstaged_shape(const fit_job *job, const device_description 
         .wants_errors = job_wants_errors(job),
         .stepwise = optgpu_reports_iterations(job),
         .group_threads = team > device->subgroup_size ? team : (int)smaller(USUAL_GROUP, device->largest_group),
-        .point_unroll =
-            (int)clamped(UNROLLED_INSTRUCTIONS / point_instructions, 1, device->subgroup_size > 1 ? 5 : 1)};
+        .point_unroll = point_unroll(job, device)};
 }
 
 /* Returns false if the data do not fit in local memory. */
@@ -123,7 +130,30 @@ kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch,
 }
 
 kernel_shape optgpu_values_shape(const fit_job *job, const device_description *device) {
-    return (kernel_shape){.inputs = job->input_count,
+    return (kernel_shape){.role = ROLE_VALUES,
+                          .inputs = job->input_count,
                           .ragged = job->offsets != NULL,
                           .group_threads = (int)smaller(VALUES_GROUP, device->largest_group)};
+}
+
+int optgpu_large_group_threads(const device_description *device) {
+    return (int)smaller(device->subgroup_size > 1 ? LARGE_GROUP : SERIAL_GROUP, device->largest_group);
+}
+
+kernel_shape optgpu_large_shape(const fit_job *job, kernel_role role, const device_description *device) {
+    const int threads = optgpu_large_group_threads(device);
+    kernel_shape shape = {.role = (int)role, .group_threads = threads, .team = threads, .point_unroll = 1};
+    if (role >= ROLE_WEIGH_COLUMNS)
+        return shape;
+    shape.inputs = job->input_count;
+    if (role == ROLE_HOIST || role == ROLE_STORE_ROWS)
+        return shape;
+    shape.loss = role == ROLE_SURVEY && job->loss != LOSS_POISSON ? LOSS_SQUARES : job->loss;
+    shape.skips_missing = job->skips_missing;
+    shape.constrained = role == ROLE_FUSED_TRIANGLES && job_is_constrained(job);
+    if (role == ROLE_FUSED_SUMS)
+        shape.point_unroll = point_unroll(job, device);
+    if (role == ROLE_SURVEY && device->subgroup_size > 1)
+        shape.point_unroll = (int)larger(SURVEYED_IN_FLIGHT / job->input_count, 1);
+    return shape;
 }

@@ -8,12 +8,35 @@
 /* A thread holds several systems, whose size grows with the square of the parameter count. */
 enum { MOST_KERNEL_PARAMETERS = 64, MOST_THREADS_PER_FIT = 256 };
 
+/* Each is a file in kernel/. */
+typedef enum {
+    /* These hold the model, */
+    ROLE_FIT,
+    ROLE_VALUES,
+    ROLE_FUSED_SUMS,
+    ROLE_FUSED_TRIANGLES,
+    ROLE_HOIST,
+    ROLE_STORE_ROWS,
+    /* these only read the data, */
+    ROLE_SURVEY,
+    ROLE_RESIDUALS,
+    /* and these depend on the type alone. */
+    ROLE_WEIGH_COLUMNS,
+    ROLE_PREPARE_SUMS,
+    ROLE_PACK_SYSTEM,
+    ROLE_STACK_DAMPING,
+    ROLE_NARROW_COLUMNS,
+    ROLE_WIDEN_PRODUCT,
+    ROLE_COUNT
+} kernel_role;
+
 typedef struct {
+    int role;
     int inputs;
     int ragged;
     int group_threads;
 
-    int team; /* 0 for the kernel that only writes values, which has none of the following */
+    int team; /* The kernel that only writes values has none of these. */
     int loss;
     int constrained;
     int skips_missing;
@@ -30,5 +53,9 @@ typedef struct {
 
 kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, const device_description *device);
 kernel_shape optgpu_values_shape(const fit_job *job, const device_description *device);
+
+/* The kernels of large fits, in which a team is a whole group of this many threads. */
+int optgpu_large_group_threads(const device_description *device);
+kernel_shape optgpu_large_shape(const fit_job *job, kernel_role role, const device_description *device);
 
 #endif

@@ -6,13 +6,17 @@
 #include <string.h>
 
 static void write_definitions(const fit_job *job, const kernel_shape *shape, FILE *out) {
+    /* What a kernel does not depend on stays the same for all jobs, so that they share it. */
+    const bool holds_model = shape->role < ROLE_SURVEY, reads_data = shape->role < ROLE_WEIGH_COLUMNS;
     const struct {
         const char *name;
         int value;
     } definitions[] = {{"REAL_BITS", 8 * (int)type_bytes(job->type)},
-                       {"PARAMETERS", job->model->parameter_count},
-                       {"VARIABLES", job->model->variable_count},
-                       {"TABLES", job->model->table_count},
+                       {"PARAMETERS", holds_model ? job->model->parameter_count : 1},
+                       {"VARIABLES", reads_data ? job->model->variable_count : 0},
+                       {"TABLES", holds_model ? job->model->table_count : 0},
+                       {"CAREFUL", shape->role == ROLE_FUSED_TRIANGLES},
+                       {"NARROW_TYPE", shape->role == ROLE_NARROW_COLUMNS ? (int)job->mixed_type : 0},
                        {"INPUTS", shape->inputs},
                        {"RAGGED", shape->ragged},
                        {"GROUP_THREADS", shape->group_threads},
@@ -33,21 +37,48 @@ static void write_definitions(const fit_job *job, const kernel_shape *shape, FIL
         fprintf(out, "#define %s %d\n", definitions[i].name, definitions[i].value);
 }
 
-static void write_source(const fit_job *job, const kernel_shape *shape, FILE *out) {
-    write_definitions(job, shape, out);
-    fputs("#include \"optim/kernel/head.h\"\n", out);
-    if (shape->team == 0) {
-        optgpu_program_emit(job->value, "value", out);
-        fputs("#include \"optim/kernel/values.h\"\n", out);
-        return;
-    }
+static void write_muting(const fit_job *job, FILE *out) {
     fputs("#define MUTED_BY {", out);
     for (int j = 0; j < 2 * job->model->parameter_count; j++)
         fprintf(out, "%" PRId64 ",", job->muted_by[j]);
     fputs("}\n", out);
-    optgpu_program_emit(job->quick, "quick", out);
-    optgpu_program_emit(job->careful, "careful", out);
-    fputs("#include \"optim/kernel/fit.h\"\n", out);
+}
+
+/* Returns false if memory runs out. */
+static bool write_model(const fit_job *job, kernel_role role, FILE *out) {
+    if (role == ROLE_FIT)
+        write_muting(job, out);
+    if (role == ROLE_FIT || role == ROLE_FUSED_SUMS || role == ROLE_FUSED_TRIANGLES) {
+        optgpu_program_emit(job->quick, "quick", out);
+        optgpu_program_emit(job->careful, "careful", out);
+    }
+    if (role == ROLE_VALUES)
+        optgpu_program_emit(job->value, "value", out);
+    if (role == ROLE_HOIST)
+        optgpu_program_emit_hoisting(job->careful, out);
+    return role != ROLE_STORE_ROWS || optgpu_program_emit_storing(job->careful, out);
+}
+
+static bool write_source(const fit_job *job, const kernel_shape *shape, FILE *out) {
+    static const char *const files[ROLE_COUNT] = {[ROLE_FIT] = "fit",
+                                                  [ROLE_VALUES] = "values",
+                                                  [ROLE_FUSED_SUMS] = "fused",
+                                                  [ROLE_FUSED_TRIANGLES] = "fused",
+                                                  [ROLE_HOIST] = "hoist",
+                                                  [ROLE_STORE_ROWS] = "store_rows",
+                                                  [ROLE_SURVEY] = "survey_stretches",
+                                                  [ROLE_RESIDUALS] = "residuals",
+                                                  [ROLE_WEIGH_COLUMNS] = "weigh_columns",
+                                                  [ROLE_PREPARE_SUMS] = "prepare_sums",
+                                                  [ROLE_PACK_SYSTEM] = "pack_system",
+                                                  [ROLE_STACK_DAMPING] = "stack_damping",
+                                                  [ROLE_NARROW_COLUMNS] = "narrow_columns",
+                                                  [ROLE_WIDEN_PRODUCT] = "widen_product"};
+    write_definitions(job, shape, out);
+    fputs("#include \"optim/kernel/head.h\"\n", out);
+    const bool complete = write_model(job, (kernel_role)shape->role, out);
+    fprintf(out, "#include \"optim/kernel/%s.h\"\n", files[shape->role]);
+    return complete && !ferror(out);
 }
 
 optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
@@ -59,8 +90,7 @@ optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape 
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return FAIL_NO_MEMORY("a kernel's source");
-    write_source(job, shape, out);
-    const bool failed = ferror(out);
+    const bool failed = !write_source(job, shape, out);
     if (fclose(out) != 0 || failed || !text) {
         free(text);
         return FAIL_NO_MEMORY("a kernel's source");

@@ -3,6 +3,7 @@
 #include "optim/iteration/iteration.h"
 #include "optim/iteration/results.h"
 #include "optim/kernel/passes.h"
+#include "optim/kernel/survey.h"
 
 /* The start is in `trial`. */
 INLINE void begin(fit_progress *fit, const fit_arguments *arguments, int64_t index, data_survey data) {

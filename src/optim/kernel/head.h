@@ -3,8 +3,9 @@
  *   REAL_BITS, PARAMETERS, VARIABLES, TABLES, GROUP_THREADS
  *   INPUTS                the variables, then the observations and sigma if the job has them
  *   RAGGED                whether there are offsets
+ *   NARROW_TYPE           the optgpu_type of mixed precision, for the kernel that converts to it
  *
- * and for the fit kernel, which holds no code for what it does not use:
+ * A kernel that holds no model gets one parameter. The following leave out what a job does not use:
  *
  *   LOSS, CONSTRAINED, SKIPS_MISSING, WANTS_ERRORS
  *   MUTED_BY              the masks of model/muting.h, as an initialiser

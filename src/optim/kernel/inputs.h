@@ -18,7 +18,7 @@ typedef int64_t point_index;
 #endif
 
 typedef struct {
-    INPUT_SPACE const real *values[INPUTS]; /* at this thread's first point */
+    INPUT_SPACE const real *values[INPUTS ? INPUTS : 1]; /* at this thread's first point */
     point_index points;
     model_table tables[TABLES + 1];
 } fit_inputs;

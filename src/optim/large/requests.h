@@ -1,0 +1,37 @@
+/* Sends the driver's requests to a GPU, a group of alike ones at a time. */
+#ifndef OPTGPU_OPTIM_LARGE_REQUESTS_H
+#define OPTGPU_OPTIM_LARGE_REQUESTS_H
+
+#include "optim/large/work.h"
+#include "optim/lockstep/evaluator.h"
+
+typedef enum { WANTS_SUMS, WANTS_APPROXIMATE_SUMS, WANTS_TRIANGLE, WANTS_COUNT } request_kind;
+
+typedef struct {
+    request_kind kind;
+    int64_t count;
+    int64_t earlier; /* the requests of the same call that were answered before */
+    evaluation *requests;
+    request_arrays on_device;
+} request_group;
+
+typedef struct {
+    large_work *work;
+    bool approximates;
+    char *chosen, *on_host, *on_device;
+} request_sender;
+
+optgpu_status optgpu_sender_open(request_sender *sender, large_work *work, int64_t most_items,
+                                 bool approximates);
+
+/* It must wait for the device before it returns. */
+typedef optgpu_status group_evaluator(evaluator *self, const request_group *group);
+
+/* What an evaluator's `evaluate` does. */
+optgpu_status optgpu_evaluate_in_groups(request_sender *sender, evaluation *list, int64_t count,
+                                        group_evaluator *evaluate, evaluator *self);
+
+/* Sends only the address of one system. */
+optgpu_status optgpu_send_system(request_sender *sender, void *system, request_arrays *sent);
+
+#endif
