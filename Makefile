@@ -1,4 +1,4 @@
-# make                 build/liboptgpu.a and build/optgpu-fit
+# make                 build/liboptgpu.a, build/optgpu-fit and, with MPI, build/liboptgpu_mpi.a
 # make setup           install the Debian or Ubuntu packages that are missing
 # make demo            fit a million simulated spots on the best device
 # make test            all suites, on $OPTGPU_DEVICE; SUITE=name runs one, NIST_DIR=folder adds NIST StRD
@@ -35,5 +35,5 @@ setup:
 clean:
 	rm -rf $(BUILD)
 
-include mk/library.mk mk/programs.mk mk/tools.mk mk/level-zero.mk mk/lint.mk
+include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/level-zero.mk mk/lint.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

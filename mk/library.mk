@@ -1,4 +1,4 @@
-# The library. CUDA_HOME names the toolkit; CUDA=no and LEVEL_ZERO=no leave a back end out.
+# The library. CUDA_HOME names the toolkit; CUDA=no, LEVEL_ZERO=no and MPI=no leave that part out.
 
 CUDA_CANDIDATES := $(or $(CUDA_HOME),$(CUDA_PATH),$(patsubst %/bin/nvcc,%,$(shell command -v nvcc)) /usr/local/cuda /usr)
 CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDIDATES), \
@@ -8,9 +8,16 @@ CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDID
 WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
     $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
+MPICC ?= mpicc
+MPI_COMMAND := $(if $(filter no,$(MPI)),,$(shell $(MPICC) -show 2>/dev/null))
+MPI_INCLUDES := $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_COMMAND)))
+MPI_LIBS := $(filter -L% -l% -Wl%,$(MPI_COMMAND))
+WITH_MPI := $(if $(MPI_COMMAND),$(shell $(CC) $(MPI_INCLUDES) -E -include mpi.h -x c /dev/null >/dev/null 2>&1 && echo yes))
+
 LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% src/linalg/cuda/% tests/fake-cuda/% bench/gpu_gemm.c bench/gpu_jacobian.c bench/matrix_work.c \
                               bench/gpu_linalg.c bench/solver_work.c bench/gpu_batched.c bench/batched_%) \
-            $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%)
+            $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%) \
+            $(if $(WITH_MPI),,src/mpi/% tests/mpi/ranks/% examples/optim/mpi_fit.c)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
 BASE_FLAGS += $(if $(filter no,$(AVX512)),-DWITHOUT_AVX512)
@@ -47,6 +54,8 @@ $(BUILD)/%.f$(1)-$(2).o: %.variant.c $(CONFIGURATION)
 endef
 $(foreach bits,64 32,$(foreach isa,$(ISAS),$(eval $(call VARIANT_RULE,$(bits),$(isa)))))
 
+MPI_OBJECTS := $(filter $(BUILD)/src/mpi/%,$(OBJECTS))
+
 $(BUILD)/src/%.o: src/%.c $(CONFIGURATION)
 	@mkdir -p $(@D) && echo "CC $<"
 	@$(CC) $(SOURCE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -57,8 +66,9 @@ $(BUILD)/embedded.c: $(KERNEL_FILES) mk/embed.sh $(CONFIGURATION)
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	@$(CC) $(SOURCE_FLAGS) $(CFLAGS) -c $< -o $@
 
-$(LIBRARY): $(OBJECTS)
+$(LIBRARY): $(filter-out $(MPI_OBJECTS),$(OBJECTS))
 	@rm -f $@ && $(AR) qcs $@ $^
 	@echo "Built $@"
 	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h, nvrtc.h, cublas_v2.h and cusolverDn.h, so set CUDA_HOME)"
 	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),left out; it needs level_zero/ze_api.h from libze-dev)"
+	@echo "  MPI: $(if $(WITH_MPI),in $(BUILD)/liboptgpu_mpi.a,left out; it needs mpicc and mpi.h from libopenmpi-dev)"

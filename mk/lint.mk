@@ -17,6 +17,6 @@ check-format:
 ANALYZER_NODES ?= 75000
 
 tidy/%: always
-	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(TOOL_INCLUDES) \
+	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(TOOL_INCLUDES) $(MPI_INCLUDES) \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    $(if $(filter %.variant.c,$*),-DREAL_BITS=32 -DVARIANT_ISA=baseline)

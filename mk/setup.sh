@@ -3,7 +3,9 @@
 # The argument test-level-zero stands for the packages which that target needs.
 set -eu
 
-required="gcc libc6-dev libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test"
+required="gcc libc6-dev libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test libgsl-dev"
+# Any other MPI will do for the library.
+command -v mpicc >/dev/null || required="$required libopenmpi-dev openmpi-bin"
 # Installing gnuplot-nox would remove any other build of gnuplot.
 command -v gnuplot >/dev/null || required="$required gnuplot-nox"
 for argument; do

@@ -5,6 +5,7 @@
 #include "optim/callback/source.h"
 #include "optim/cpu/solve.h"
 #include "optim/describe.h"
+#include "optim/lockstep/exchange.h"
 #include "optim/pacing.h"
 #include "optim/path.h"
 #include "optim/report.h"
@@ -59,7 +60,8 @@ optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void
     TRY(solve(fit, gpu, &job, &outcome));
     if (outcome.cancelled)
         TRY(optgpu_mark_not_begun(fit->ctx, &job, outcome.begun));
-    const optgpu_status status = optgpu_report_outcome(fit->ctx, &job, &outcome);
+    const optgpu_status status = job.exchange ? job.exchange->report(job.exchange, fit->ctx, &job, &outcome)
+                                              : optgpu_report_outcome(fit->ctx, &job, &outcome);
     if (residuals.values && !is_refused(&job, &outcome.failures))
         TRY(write_values(fit, gpu, &job, residuals));
     return status;

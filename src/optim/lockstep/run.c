@@ -4,7 +4,7 @@
 #include "optim/callback/source.h"
 #include "optim/cpu/solve.h"
 #include "optim/gpu/evaluators.h"
-#include "optim/lockstep/driver.h"
+#include "optim/lockstep/exchange.h"
 #include "optim/mirror.h"
 
 typedef struct {
@@ -24,13 +24,18 @@ static optgpu_status drive(void *user, const fit_job *job, job_outcome *outcome)
 #define DRIVERS(isa) {optgpu_drive_f64_##isa, optgpu_drive_f32_##isa},
     static lockstep_driver *const drivers[CPU_ISA_COUNT][2] = { CPU_ISAS(DRIVERS) };
     const route *way = user;
+    lockstep_driver *driver = drivers[optgpu_best_isa()][job->type];
+    fit_exchange *exchange = job->exchange;
+    if (exchange && job->points == 0)
+        return exchange->drive(exchange, driver, job, NULL, outcome);
     row_source *rows = NULL;
     if (job_has_callback(job))
         TRY(optgpu_open_callback_rows(&rows, way->ctx, way->gpu, job));
     evaluator *model = NULL;
     optgpu_status status = open_evaluator(&model, way, job, rows);
     if (status == OPTGPU_OK)
-        status = drivers[optgpu_best_isa()][job->type](job, model, outcome);
+        status =
+            exchange ? exchange->drive(exchange, driver, job, model, outcome) : driver(job, model, outcome);
     if (model)
         model->close(model);
     if (rows)

@@ -1,0 +1,110 @@
+#include "mpi/consensus.h"
+
+#include "core/error.h"
+#include "optim/plan.h"
+
+#include <math.h>
+
+optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int64_t fits) {
+    const struct {
+        const char *name;
+        double value;
+    } own[] = {{"fits", (double)fits},
+               {"the parameter count", fit->model->parameter_count},
+               {"the plan's type", fit->type},
+               {"OPTGPU_METHOD", fit->settings.gauss_newton},
+               {"OPTGPU_MAX_ITERATIONS", fit->settings.max_iterations},
+               {"OPTGPU_COST_TOLERANCE", (double)fit->settings.cost_tolerance},
+               {"OPTGPU_STEP_TOLERANCE", (double)fit->settings.step_tolerance},
+               {"OPTGPU_STEP_SOLVER", fit->settings.step_solver},
+               {"OPTGPU_LOSS", fit->loss},
+               {"OPTGPU_LOSS_SCALE", fit->loss_scale},
+               {"OPTGPU_SKIP_MISSING", fit->skips_missing}};
+    double roots[COUNT_OF(own)];
+    for (int k = 0; k < COUNT_OF(own); k++)
+        roots[k] = own[k].value;
+    optgpu_group_broadcast(group, roots, sizeof roots);
+    optgpu_status status = OPTGPU_OK;
+    for (int k = 0; k < COUNT_OF(own) && status == OPTGPU_OK; k++)
+        if (own[k].value != roots[k])
+            status = FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %.10g, but on rank 0 it is %.10g", own[k].name,
+                          own[k].value, roots[k]);
+    return optgpu_group_agree(group, status);
+}
+
+/* FNV-1a over what each fit sees, so that strides do not matter. 0 stands for an array that is not bound. */
+static uint64_t fingerprint(const fit_job *job, const job_array *array) {
+    if (!array->values)
+        return 0;
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (int64_t fit = 0; fit < job->fits; fit++) {
+        const unsigned char *bytes = job_array_at(job, array, fit);
+        for (int64_t at = 0; at < array->elements * array->element_bytes; at++)
+            hash = (hash ^ bytes[at]) * UINT64_C(0x100000001b3);
+    }
+    return hash;
+}
+
+static optgpu_status compare_limits(rank_group *group, const fit_job *job) {
+    static const char *const names[] = {"OPTGPU_IN_LOWER", "OPTGPU_IN_UPPER", "OPTGPU_IN_FIXED"};
+    uint64_t own[COUNT_OF(names)], roots[COUNT_OF(names)];
+    for (int k = 0; k < COUNT_OF(names); k++)
+        own[k] = roots[k] = fingerprint(job, &job->limits[LIMIT_LOWER + k]);
+    optgpu_group_broadcast(group, roots, sizeof roots);
+    for (int k = 0; k < COUNT_OF(names); k++)
+        if (own[k] != roots[k])
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "%s differs from rank 0's", names[k]);
+    return OPTGPU_OK;
+}
+
+static void merge_jobs(void *user, void *earlier, const void *later) {
+    (void)user;
+    joint_job *joint = earlier;
+    const joint_job *more = later;
+    joint->most_at_once = larger(joint->most_at_once, more->most_at_once);
+    joint->points += more->points;
+    joint->jacobian_error = fmax(joint->jacobian_error, more->jacobian_error);
+    joint->has_progress |= more->has_progress;
+    for (int k = 0; k < RESULT_COUNT; k++)
+        joint->wants_result[k] |= more->wants_result[k];
+    for (int has = 0; has < 2; has++) {
+        joint->rank_by_sigma[has] = (int)smaller(joint->rank_by_sigma[has], more->rank_by_sigma[has]);
+        joint->rank_by_observations[has] =
+            (int)smaller(joint->rank_by_observations[has], more->rank_by_observations[has]);
+    }
+}
+
+/* Of two ranks that differ, the one without the array speaks. */
+static optgpu_status require_alike(const rank_group *group, const char *name, const int *rank_by_array) {
+    if (rank_by_array[false] == group->rank && rank_by_array[true] != NO_RANK)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is not bound, but on rank %d it is", name,
+                    rank_by_array[true]);
+    return OPTGPU_OK;
+}
+
+optgpu_status optgpu_join_jobs(rank_group *group, const fit_job *job, const evaluator *local,
+                               joint_job *joint) {
+    TRY(optgpu_group_agree(group, OPTGPU_OK));
+    *joint = (joint_job){.most_at_once = 1,
+                         .has_progress = job->progress != NULL,
+                         .rank_by_sigma = {NO_RANK, NO_RANK},
+                         .rank_by_observations = {NO_RANK, NO_RANK}};
+    for (int k = 0; k < RESULT_COUNT; k++)
+        joint->wants_result[k] = job->results[k].values != NULL;
+    if (local) {
+        joint->most_at_once = smaller(local->most_at_once, job->fits);
+        joint->points = job_mean_points(job);
+        joint->jacobian_error = local->jacobian_error;
+        joint->rank_by_sigma[job->weighted] = group->rank;
+        joint->rank_by_observations[job_has_observations(job)] = group->rank;
+    }
+    optgpu_group_reduce(group, joint, &(joint_job){0}, sizeof *joint, merge_jobs, NULL);
+    optgpu_group_broadcast(group, joint, sizeof *joint);
+
+    optgpu_status status = compare_limits(group, job);
+    if (status == OPTGPU_OK)
+        status = require_alike(group, "OPTGPU_IN_OBSERVED", joint->rank_by_observations);
+    if (status == OPTGPU_OK)
+        status = require_alike(group, "OPTGPU_IN_SIGMA", joint->rank_by_sigma);
+    return optgpu_group_agree(group, status);
+}

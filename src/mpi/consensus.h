@@ -1,0 +1,24 @@
+/* Checks that the ranks describe the same problem. Each function is collective, and fails on all or on none. */
+#ifndef OPTGPU_MPI_CONSENSUS_H
+#define OPTGPU_MPI_CONSENSUS_H
+
+#include "mpi/group.h"
+#include "optim/lockstep/evaluator.h"
+
+/* The jobs of all ranks as one. */
+typedef struct {
+    int64_t most_at_once;
+    int64_t points; /* of an average fit */
+    double jacobian_error;
+    bool has_progress;
+    bool wants_result[RESULT_COUNT];
+    /* The first rank with rows that lacks such an array, and the first that has it. */
+    int rank_by_sigma[2], rank_by_observations[2];
+} joint_job;
+
+optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int64_t fits);
+
+/* The job's limits are in host memory. `local` is NULL on a rank without rows. */
+optgpu_status optgpu_join_jobs(rank_group *group, const fit_job *job, const evaluator *local, joint_job *joint);
+
+#endif
