@@ -10,9 +10,8 @@ enum { FEWEST_FITS_FOR_GPU = 64, FEWEST_POINTS_FOR_GPU = 1 << 22, FEWEST_PARAMET
 #define LEAST_PRODUCTS_FOR_GPU 0x1p33
 
 /* Where each path is overtaken on an H100. */
-enum { FEWEST_POINTS_TO_SPREAD = 16384 };
-#define MOST_SMALL_PARAMETERS(type) ((type) == OPTGPU_F64 ? 16 : 20)
-#define MOST_FUSED_PARAMETERS(type) ((type) == OPTGPU_F64 ? 14 : 20)
+enum { FEWEST_POINTS_TO_SPREAD = 32768, MOST_SMALL_PARAMETERS = 20 };
+#define MOST_FUSED_PARAMETERS(type) ((type) == OPTGPU_F64 ? 15 : 20)
 
 /* One evaluation of host arrays takes less time than moving them. */
 bool optgpu_evaluation_suits_gpu(const fit_job *job) {
@@ -54,13 +53,12 @@ static const char *obstacle_to(optgpu_path path, const fit_job *job, const devic
 /* A small fit occupies one compute unit at most, so a long one would end well after the rest. */
 static bool is_long(const fit_job *job, const device_description *device) {
     return job->points >= FEWEST_POINTS_TO_SPREAD &&
-           job_points_before(job, job->fits) / job->points < device->compute_units;
+           job_points_before(job, job->fits) / job->points <= device->compute_units / 2;
 }
 
 static optgpu_path fastest_path(const fit_job *job, const device_description *device) {
     const int n = job->model->parameter_count;
-    const bool is_small =
-        job->threads_per_fit > 0 || (n <= MOST_SMALL_PARAMETERS(job->type) && !is_long(job, device));
+    const bool is_small = job->threads_per_fit > 0 || (n <= MOST_SMALL_PARAMETERS && !is_long(job, device));
     if (is_small && !obstacle_to(OPTGPU_PATH_SMALL, job, device))
         return OPTGPU_PATH_SMALL;
     return n <= MOST_FUSED_PARAMETERS(job->type) && !job_has_callback(job) ? OPTGPU_PATH_FUSED

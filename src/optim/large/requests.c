@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* With fewer, waking threads takes longer than gathering them. */
+enum { FEWEST_REQUESTS_FOR_THREADS = 512 };
+
 static int64_t sent_bytes(const large_work *work, int64_t items) {
     const int64_t vectors = job_is_constrained(work->job) ? 2 : 1;
     return items * ((int64_t)sizeof(request_terms) + vectors * work->n * work->real_bytes);
@@ -22,6 +25,7 @@ static optgpu_status send(const request_sender *sender, request_group *group) {
     const int64_t n = work->n, vector_bytes = n * work->real_bytes;
     const int64_t parameters = group->count * (int64_t)sizeof(request_terms),
                   fixed = parameters + group->count * vector_bytes;
+#pragma omp parallel for num_threads(work->job->cpu_threads) if (group->count >= FEWEST_REQUESTS_FOR_THREADS)
     for (int64_t k = 0; k < group->count; k++) {
         const evaluation *request = &group->requests[k];
         ((request_terms *)sender->on_host)[k] = (request_terms){
@@ -43,22 +47,33 @@ static request_kind kind_of(const request_sender *sender, const evaluation *requ
                                                               : WANTS_SUMS;
 }
 
+static void copy_kind(const request_sender *sender, evaluation *list, const request_group *group,
+                      bool to_group) {
+    for (int64_t copied = 0; copied < group->count; list++) {
+        if (kind_of(sender, list) != group->kind)
+            continue;
+        evaluation *member = &group->requests[copied++];
+        *(to_group ? member : list) = *(to_group ? list : member);
+    }
+}
+
 optgpu_status optgpu_evaluate_in_groups(request_sender *sender, evaluation *list, int64_t count,
                                         group_evaluator *evaluate, evaluator *self) {
-    request_group group = {.requests = (evaluation *)sender->chosen};
-    for (; group.kind < WANTS_COUNT; group.kind++) {
-        group.earlier += group.count;
-        group.count = 0;
-        for (int64_t k = 0; k < count; k++)
-            if (kind_of(sender, &list[k]) == group.kind)
-                group.requests[group.count++] = list[k];
+    int64_t counts[WANTS_COUNT] = {0}, earlier = 0;
+    for (int64_t k = 0; k < count; k++)
+        counts[kind_of(sender, &list[k])]++;
+    for (request_kind kind = 0; kind < WANTS_COUNT; earlier += counts[kind++]) {
+        const bool is_all = counts[kind] == count;
+        request_group group = {kind, counts[kind], earlier,
+                               .requests = is_all ? list : (evaluation *)sender->chosen};
         if (group.count == 0)
             continue;
+        if (!is_all)
+            copy_kind(sender, list, &group, true);
         TRY(send(sender, &group));
         TRY(evaluate(self, &group));
-        for (int64_t k = 0, answered = 0; k < count; k++)
-            if (kind_of(sender, &list[k]) == group.kind)
-                list[k] = group.requests[answered++];
+        if (!is_all)
+            copy_kind(sender, list, &group, false);
     }
     return OPTGPU_OK;
 }
