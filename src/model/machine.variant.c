@@ -36,6 +36,24 @@ void machine_release(machine *m) {
     free(m->views);
 }
 
+/* Below this, exp is 0. */
+#define LEAST_EXPONENT BY_PRECISION(-746.0, -104.0)
+
+/* libmvec takes 15 times as long for such an argument, and the tails of a narrow peak are full of them. */
+static void exponentiate(tile_view a, real *out, const real *end) {
+    for (; out < end; out += LANES, a.values += a.step) {
+        real arguments[LANES], kept[LANES];
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            kept[lane] = a.values[lane] < LEAST_EXPONENT ? 0 : REAL(1.0);
+            arguments[lane] = a.values[lane] < LEAST_EXPONENT ? 0 : a.values[lane];
+        }
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++)
+            out[lane] = kept[lane] * apply_EXP(arguments[lane], 0, 0);
+    }
+}
+
 static void execute(const machine *m, int position, int rows) {
     const instruction *current = &m->code->code[position];
     tile_view a = m->views[current->operands[0]];
@@ -43,6 +61,10 @@ static void execute(const machine *m, int position, int rows) {
     tile_view c = m->views[current->operands[2]];
     real *out = storage_of(m, position);
     const real *const end = out + (ptrdiff_t)rows * LANES;
+    if (current->op == OP_EXP || current->op == OP_QUICK_EXP) {
+        exponentiate(a, out, end);
+        return;
+    }
 
 #define EXECUTE(id, name, arity, value) \
     case OP_##id: \

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MOST_PREFETCHED_INPUTS = 4 };
+
 void tile_lay_out(row_tile *tile, const fit_job *job, workspace *space) {
     const int n = job->model->parameter_count;
     *tile = (row_tile){.job = job, .n = n};
@@ -20,6 +22,14 @@ void tile_lay_out(row_tile *tile, const fit_job *job, workspace *space) {
     tile->inputs[job->model->variable_count] = tile->zeros;
 }
 
+/* A tile reads its inputs in bursts, which the processor's own prefetching does not foresee. */
+static void prefetch_next_tile(const row_tile *tile, int64_t points_left) {
+    const int count = (int)smaller(points_left, TILE);
+    for (int k = 0; k < tile->job->input_count && k < MOST_PREFETCHED_INPUTS; k++)
+        for (int i = 0; i < count; i += LANES)
+            __builtin_prefetch(tile->inputs[k] + TILE + i, 0, 2);
+}
+
 void tile_bind(row_tile *tile, const evaluation *request, int64_t first, int count) {
     const fit_job *job = tile->job;
     const int weight = job->model->variable_count + 1, padded_count = rows_for(count) * LANES;
@@ -31,6 +41,7 @@ void tile_bind(row_tile *tile, const evaluation *request, int64_t first, int cou
             tile->inputs[k] = memcpy(padded, tile->inputs[k], (size_t)count * sizeof *padded);
         }
     }
+    prefetch_next_tile(tile, job_points_of(job, request->fit) - first - TILE);
     if (job->weighted) {
         const real *sigma = tile->inputs[weight], unit = (real)request->unit;
         real *weights = tile->weights;
