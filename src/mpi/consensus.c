@@ -57,7 +57,7 @@ static optgpu_status compare_limits(rank_group *group, const fit_job *job) {
     return OPTGPU_OK;
 }
 
-static void merge_jobs(void *user, void *earlier, const void *later) {
+static void merge_jobs(void *user, void *earlier, void *later) {
     (void)user;
     joint_job *joint = earlier;
     const joint_job *more = later;

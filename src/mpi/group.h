@@ -26,8 +26,8 @@ void optgpu_group_close(rank_group *group);
 
 void optgpu_group_broadcast(rank_group *group, void *data, int64_t bytes);
 
-/* Adds what later ranks hold to what earlier ones do. */
-typedef void merger(void *user, void *earlier, const void *later);
+/* Adds what later ranks hold to what earlier ones do, and may destroy it. */
+typedef void merger(void *user, void *earlier, void *later);
 
 /* Leaves the merger of all ranks' `data` in the root's, always in the same order. `spare` is as large. */
 void optgpu_group_reduce(rank_group *group, void *data, void *spare, int64_t bytes, merger *merge, void *user);

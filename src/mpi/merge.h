@@ -9,8 +9,8 @@ typedef struct {
     /* In reals. */
     int64_t (*scratch_size)(const fit_job *job);
 
-    /* Adds `more` to the request's system. */
-    void (*add)(const fit_job *job, const evaluation *request, const void *more, void *scratch);
+    /* Adds `more`, which is destroyed, to the request's system. */
+    void (*add)(const fit_job *job, const evaluation *request, void *more, void *scratch);
 } system_merger;
 
 #define DECLARE_MERGERS(isa) extern const system_merger optgpu_merger_f64_##isa, optgpu_merger_f32_##isa;

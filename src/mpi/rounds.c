@@ -110,7 +110,7 @@ typedef struct {
     const command *order;
 } round_in_hand;
 
-static void merge_answers(void *user, void *earlier, const void *later) {
+static void merge_answers(void *user, void *earlier, void *later) {
     const rounds *self = ((round_in_hand *)user)->self;
     const command *order = ((round_in_hand *)user)->order;
     round_news *news = earlier;
@@ -120,10 +120,9 @@ static void merge_answers(void *user, void *earlier, const void *later) {
     if (news->failed != NO_RANK || news->stopped != NO_RANK)
         return;
     if (order->kind == SURVEY)
-        merge_surveys((void *)((char *)earlier + ALIGNMENT), (const void *)((const char *)later + ALIGNMENT),
-                      order->count);
+        merge_surveys((void *)((char *)earlier + ALIGNMENT), (void *)((char *)later + ALIGNMENT), order->count);
     for (int64_t k = 0; order->kind == EVALUATE && k < order->count; k++)
-        self->merger->add(self->job, &questions_of(self)[k], (const char *)later + system_offset(self, k),
+        self->merger->add(self->job, &questions_of(self)[k], (char *)later + system_offset(self, k),
                           self->scratch);
 }
 

@@ -42,26 +42,44 @@ INLINE real normalise(int count, real *column) {
     return length / scale;
 }
 
-/* Adds `count` rows of [J r], whose columns lie `pitch` apart and are destroyed. Modified Gram-Schmidt gives as
- * good an R and z as rotations, so only the n rows that it leaves are rotated. `row` is scratch. */
-INLINE void triangle_add_block(int n, real *triangle, int count, real *columns, ptrdiff_t pitch, real *row) {
+/* A rotation in the plane of a triangle's row and one direction among the rows that are being added. */
+typedef struct {
+    const real *direction;
+    int count;
+    real cosine, sine, one_minus_cosine;
+} plane_rotation;
+
+/* Moves a column's length into the pivot, and leaves its direction. */
+INLINE plane_rotation absorb_column(int count, real *column, real *pivot) {
+    const real length = normalise(count, column), scale = squaring_scale(real_max(*pivot, length));
+    const real a = *pivot * scale, b = length * scale, both = sqrt(a * a + b * b);
+    const real cosine = both == 0 ? 1 : a / both, sine = both == 0 ? 0 : b / both;
+    *pivot = both / scale;
+    return (plane_rotation){column, count, cosine, sine, sine * sine / (1 + cosine)};
+}
+
+/* For a later column, and its entry in the pivot's row. In an empty row this is modified Gram-Schmidt. */
+INLINE void rotate_column(const plane_rotation *by, real *column, real *entry) {
+    const real along = dot_product(by->count, by->direction, column), earlier = *entry;
+    *entry = by->cosine * earlier + by->sine * along;
+    subtract_multiple(by->count, column, by->one_minus_cosine * along + by->sine * earlier, by->direction);
+}
+
+/* Adds `count` rows of [J r], whose columns lie `pitch` apart and are destroyed. */
+INLINE void triangle_add_block(int n, real *triangle, int count, real *columns, ptrdiff_t pitch) {
     for (int i = 0; i < n; i++) {
-        real *direction = columns + i * pitch;
-        fill_reals(i, row, 0);
-        row[i] = normalise(count, direction);
-        for (int j = i + 1; j <= n; j++) {
-            row[j] = dot_product(count, direction, columns + j * pitch);
-            subtract_multiple(count, columns + j * pitch, row[j], direction);
-        }
-        triangle_add_row(n, triangle, row);
+        const plane_rotation rotation = absorb_column(count, columns + i * pitch, &triangle[AT(i, i)]);
+        for (int j = i + 1; j <= n; j++)
+            rotate_column(&rotation, columns + j * pitch, &triangle[AT(i, j)]);
     }
 }
 
-/* `row` is scratch. */
-INLINE void triangle_add_triangle(int n, real *triangle, const real *added, real *row) {
+/* `added` is destroyed. */
+RARE void triangle_add_triangle(int n, real *triangle, real *added) {
     for (int i = 0; i < n; i++) {
-        triangle_get_row(n, added, i, row);
-        triangle_add_row(n, triangle, row);
+        const plane_rotation rotation = absorb_column(i + 1, &added[AT(0, i)], &triangle[AT(i, i)]);
+        for (int j = i + 1; j <= n; j++)
+            rotate_column(&rotation, &added[AT(0, j)], &triangle[AT(i, j)]);
     }
 }
 

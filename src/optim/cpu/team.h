@@ -11,7 +11,6 @@ typedef struct {
     double cost, pull;
     double *totals; /* sums over many tiles, which fp32 could not hold */
     real *triangle;
-    real *row;
 } team_member;
 
 typedef struct {
