@@ -80,16 +80,17 @@ static void measure(optgpu_context *ctx, network net, bool is_formula) {
     timed_fit timed = {ctx, NULL, net.fits, net.points, net.n, start, start + net.fits * net.n};
     check(optgpu_fit_create(&timed.fit, ctx, model, OPTGPU_F64));
     for (int j = 0; is_formula && j < net.n; j++)
-        check(optgpu_fit_set_variable(timed.fit, optgpu_model_variable_name(model, j), net.a + j * net.points, 0));
+        check(optgpu_fit_set_variable(timed.fit, optgpu_model_variable_name(model, j), net.a + j * net.points,
+                                      0));
     check(optgpu_fit_set_input(timed.fit, OPTGPU_IN_OBSERVED, y, net.points));
     check(optgpu_fit_set_output(timed.fit, OPTGPU_OUT_ITERATIONS, steps));
     const double milliseconds = milliseconds_of(&timed);
     double evaluations = 0;
     for (int64_t k = 0; steps && k < net.fits; k++)
         evaluations += steps[k] + 1;
-    printf("%-8s %5lld %6lld %10lld %11.1f %8.1f %7.1f\n", is_formula ? "formula" : "callback", (long long)net.fits,
-           (long long)net.points, (long long)net.n, evaluations / (double)net.fits, milliseconds,
-           1e-6 * evaluations * (double)(net.points * (net.n + 1) * (net.n + 2)) / milliseconds);
+    printf("%-8s %5lld %6lld %10lld %11.1f %8.1f %7.1f\n", is_formula ? "formula" : "callback",
+           (long long)net.fits, (long long)net.points, (long long)net.n, evaluations / (double)net.fits,
+           milliseconds, 1e-6 * evaluations * (double)(net.points * (net.n + 1) * (net.n + 2)) / milliseconds);
     optgpu_fit_destroy(timed.fit);
     optgpu_model_destroy(model);
     free(steps);

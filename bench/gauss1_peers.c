@@ -90,7 +90,8 @@ static void fit_by_multifit(gauss1_fit *fit, const gsl_multifit_nlinear_solver *
     gsl_multifit_nlinear_parameters options = gsl_multifit_nlinear_default_parameters();
     options.solver = solver;
     gsl_multifit_nlinear_fdf model = {residuals_for_gsl, jacobian_for_gsl, .n = (size_t)fit->points, N, fit};
-    gsl_multifit_nlinear_workspace *work = gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &options, model.n, N);
+    gsl_multifit_nlinear_workspace *work =
+        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &options, model.n, N);
     const gsl_vector_view start = gsl_vector_view_array(fit->parameters, N);
     gsl_multifit_nlinear_init(&start.vector, &model, work);
     gsl_multifit_nlinear_driver(MOST_ITERATIONS, fit->tolerance, 0, 0, NULL, NULL, &(int){0}, work);

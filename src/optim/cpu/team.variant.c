@@ -216,10 +216,11 @@ static void merge_sums(row_team *team, real *system) {
     const int entries = SYSTEM_SIZE(team->n);
     double *totals = team->members->totals;
     flush_products(team);
-    for (int k = 1; k < reducer_count(team); k++)
+    for (int k = 1; k < reducer_count(team); k++) {
 #pragma omp simd
         for (int entry = 0; entry < entries; entry++)
             totals[entry] += team->members[k].totals[entry];
+    }
 #pragma omp simd
     for (int entry = 0; entry < entries; entry++)
         system[entry] = (real)totals[entry];
