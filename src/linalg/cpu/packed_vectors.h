@@ -2,7 +2,7 @@
 #ifndef OPTGPU_LINALG_CPU_PACKED_VECTORS_H
 #define OPTGPU_LINALG_CPU_PACKED_VECTORS_H
 
-#include "core/host_prelude.h"
+#include "linalg/cpu/triangles.h"
 #include "linalg/kernel/packed.h"
 
 #include <stddef.h>
@@ -58,29 +58,40 @@ INLINE plane_rotation absorb_column(int count, real *column, real *pivot) {
     return (plane_rotation){column, count, cosine, sine, sine * sine / (1 + cosine)};
 }
 
-/* For a later column, and its entry in the pivot's row. In an empty row this is modified Gram-Schmidt. */
+/* For a later column, and its entry in the pivot's row. */
 INLINE void rotate_column(const plane_rotation *by, real *column, real *entry) {
     const real along = dot_product(by->count, by->direction, column), earlier = *entry;
     *entry = by->cosine * earlier + by->sine * along;
     subtract_multiple(by->count, column, by->one_minus_cosine * along + by->sine * earlier, by->direction);
 }
 
-/* Adds `count` rows of [J r], whose columns lie `pitch` apart and are destroyed. */
-INLINE void triangle_add_block(int n, real *triangle, int count, real *columns, ptrdiff_t pitch) {
-    for (int i = 0; i < n; i++) {
-        const plane_rotation rotation = absorb_column(count, columns + i * pitch, &triangle[AT(i, i)]);
-        for (int j = i + 1; j <= n; j++)
-            rotate_column(&rotation, columns + j * pitch, &triangle[AT(i, j)]);
-    }
-}
-
-/* `added` is destroyed. */
+/* `added` is destroyed. Givens rotations round less, but are slow on a wide triangle. */
 RARE void triangle_add_triangle(int n, real *triangle, real *added) {
-    for (int i = 0; i < n; i++) {
+    for (int i = 0; n < LEAST_WIDE_COLUMNS && i < n; i++) {
+        real row[LEAST_WIDE_COLUMNS];
+        triangle_get_row(n, added, i, row);
+        triangle_add_row(n, triangle, row);
+    }
+    for (int i = 0; n >= LEAST_WIDE_COLUMNS && i < n; i++) {
         const plane_rotation rotation = absorb_column(i + 1, &added[AT(0, i)], &triangle[AT(i, i)]);
         for (int j = i + 1; j <= n; j++)
             rotate_column(&rotation, &added[AT(0, j)], &triangle[AT(i, j)]);
     }
+}
+
+/* Adds `count` rows of [J r], whose columns lie `pitch` apart and are destroyed. Modified Gram-Schmidt first
+ * makes them a triangle of their own in `spare`. Rotating them in directly would leave rounding errors that are
+ * smooth over the points, and so seem to explain a misfit. */
+INLINE void triangle_add_block(int n, real *triangle, int count, real *columns, ptrdiff_t pitch, real *spare) {
+    for (int i = 0; i < n; i++) {
+        real *direction = columns + i * pitch;
+        spare[AT(i, i)] = normalise(count, direction);
+        for (int j = i + 1; j <= n; j++) {
+            spare[AT(i, j)] = dot_product(count, direction, columns + j * pitch);
+            subtract_multiple(count, columns + j * pitch, spare[AT(i, j)], direction);
+        }
+    }
+    triangle_add_triangle(n, triangle, spare);
 }
 
 /* What factor_solve does. */

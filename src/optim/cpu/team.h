@@ -10,7 +10,7 @@ typedef struct {
     _Alignas(VECTOR_BYTES) row_tile tile;
     double cost, pull;
     double *totals; /* sums over many tiles, which fp32 could not hold */
-    real *triangle;
+    real *triangle, *spare;
 } team_member;
 
 typedef struct {

@@ -20,6 +20,7 @@ static void lay_out(row_team *team, const fit_job *job, bool uses_lapack) {
         tile_lay_out(&member->tile, job, &team->space);
         CARVE(&team->space, member->totals, SYSTEM_SIZE(n));
         CARVE(&team->space, member->triangle, SYSTEM_SIZE(n));
+        CARVE(&team->space, member->spare, SYSTEM_SIZE(n));
     }
     if (uses_lapack) {
         CARVE(&team->space, team->lapack_space, wide_space_size(team->n));
@@ -155,7 +156,7 @@ static void take_share(const row_team *team, int k, const row_range *rows) {
             copy_tile(tile, team->request, count, team->panel + (first - rows->begin), panel_pitch(team));
         } else if (team->request->careful) {
             copy_tile(tile, team->request, count, tile->columns, TILE);
-            triangle_add_block(team->n, member->triangle, count, tile->columns, TILE);
+            triangle_add_block(team->n, member->triangle, count, tile->columns, TILE, member->spare);
         } else {
             sum_tile(member, count);
         }
