@@ -1,6 +1,9 @@
 #include "optim/cpu/data.h"
 
+#include <omp.h>
 #include <string.h>
+
+enum { POINTS_PER_PIECE = 1 << 16 };
 
 #if REAL_BITS == 64
 typedef int64_t real_bits;
@@ -10,7 +13,7 @@ typedef int32_t real_bits;
 
 /* The largest of |value * weight|, which is not finite if any of them is not. As integers, magnitudes keep
  * their order with NaN on top, and their maximum vectorises without a costly end. Either array may be NULL. */
-INLINE real largest_magnitude(int64_t count, const real *values, const real *sigma) {
+INLINE real largest_in_piece(int64_t count, const real *values, const real *sigma) {
     real_bits largest = 0;
     for (int64_t i = 0; i < count; i++) {
         const real size = fabs((values ? values[i] : 1) * (sigma ? weight_from_sigma(sigma[i]) : 1));
@@ -23,6 +26,25 @@ INLINE real largest_magnitude(int64_t count, const real *values, const real *sig
     return size;
 }
 
+static real largest_by_threads(int threads, int64_t count, const real *values, const real *sigma) {
+    real largest = 0;
+#pragma omp parallel for num_threads(threads) reduction(max : largest)
+    for (int64_t first = 0; first < count; first += POINTS_PER_PIECE) {
+        const int64_t size = smaller(count - first, POINTS_PER_PIECE);
+        const real found = !sigma    ? largest_in_piece(size, values + first, NULL)
+                           : !values ? largest_in_piece(size, NULL, sigma + first)
+                                     : largest_in_piece(size, values + first, sigma + first);
+        largest = real_max(largest, isnan(found) ? (real)INFINITY : found);
+    }
+    return largest;
+}
+
+INLINE real largest_magnitude(const fit_job *job, int64_t count, const real *values, const real *sigma) {
+    return count > POINTS_PER_PIECE && !omp_in_parallel()
+               ? largest_by_threads(job->cpu_threads, count, values, sigma)
+               : largest_in_piece(count, values, sigma);
+}
+
 /* It leaves out the observations unless they are weighted. */
 static bool inputs_are_finite(const fit_job *job, int64_t index, bool common) {
     const int64_t points = job_points_of(job, index);
@@ -31,8 +53,8 @@ static bool inputs_are_finite(const fit_job *job, int64_t index, bool common) {
         if (is_common(job, k) != common || (k == job->model->variable_count && !job->weighted))
             continue;
         const real *values = input_of(job, k, index);
-        finite &= is_finite(is_sigma(job, k) ? largest_magnitude(points, NULL, values)
-                                             : largest_magnitude(points, values, NULL));
+        finite &= is_finite(is_sigma(job, k) ? largest_magnitude(job, points, NULL, values)
+                                             : largest_magnitude(job, points, values, NULL));
     }
     return finite;
 }
@@ -46,8 +68,8 @@ static real survey_all_points(const fit_job *job, int64_t index, data_survey *su
     const real *observed = input_of(job, job->model->variable_count, index);
     const real *sigma = job->weighted ? input_of(job, job->input_count - 1, index) : NULL;
     const int64_t points = job_points_of(job, index);
-    const real largest =
-        sigma ? largest_magnitude(points, observed, sigma) : largest_magnitude(points, observed, NULL);
+    const real largest = sigma ? largest_magnitude(job, points, observed, sigma)
+                               : largest_magnitude(job, points, observed, NULL);
     real least = 1;
     if (job->loss == LOSS_POISSON) {
 #pragma omp simd reduction(min : least)

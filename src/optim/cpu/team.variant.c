@@ -8,7 +8,9 @@
 enum {
     LEAST_PANEL_ROWS = 1024,
     /* BLAS adds this many rows in the job's precision before its sums join the totals. */
-    MOST_PENDING_ROWS = 8192
+    MOST_PENDING_ROWS = 8192,
+    /* From this many entries on, threads also share the clearing and the merging of their systems. */
+    ENTRIES_PER_TASK = 4096
 };
 
 /* The padding keeps the columns out of each other's cache sets. */
@@ -63,6 +65,26 @@ static int reducer_count(const row_team *team) {
     return wants_only_cost(team) ? 0 : team->uses_panel ? 1 : team->size;
 }
 
+static void for_pieces_of_system(const row_team *team, void (*task)(const row_team *team, int begin, int end)) {
+    const int entries = SYSTEM_SIZE(team->n);
+    if (team->size == 1 || entries <= ENTRIES_PER_TASK) {
+        task(team, 0, entries);
+        return;
+    }
+#pragma omp parallel for num_threads(team->size)
+    for (int begin = 0; begin < entries; begin += ENTRIES_PER_TASK)
+        task(team, begin, (int)smaller(begin + ENTRIES_PER_TASK, entries));
+}
+
+static void clear_piece(const row_team *team, int begin, int end) {
+    for (team_member *member = team->members; member < team->members + reducer_count(team); member++) {
+        if (team->request->careful)
+            memset(member->triangle + begin, 0, (size_t)(end - begin) * sizeof *member->triangle);
+        else
+            memset(member->totals + begin, 0, (size_t)(end - begin) * sizeof *member->totals);
+    }
+}
+
 void team_begin(row_team *team, const evaluation *request, bool only_cost) {
     for (team_member *member = team->members; member < team->members + team->size; member++) {
         member->cost = member->pull = 0;
@@ -74,13 +96,7 @@ void team_begin(row_team *team, const evaluation *request, bool only_cost) {
     team->request = request;
     team->uses_panel = suits_panel(team);
     team->pending_rows = 0;
-    const size_t entries = (size_t)SYSTEM_SIZE(team->n);
-    for (team_member *member = team->members; member < team->members + reducer_count(team); member++) {
-        if (request->careful)
-            memset(member->triangle, 0, entries * sizeof *member->triangle);
-        else
-            memset(member->totals, 0, entries * sizeof *member->totals);
-    }
+    for_pieces_of_system(team, clear_piece);
 }
 
 /* Fills whole vectors, with zeros after the last point. */
@@ -213,18 +229,22 @@ static void merge_triangles(const row_team *team, real *system) {
     }
 }
 
-static void merge_sums(row_team *team, real *system) {
-    const int entries = SYSTEM_SIZE(team->n);
+static void merge_piece(const row_team *team, int begin, int end) {
     double *totals = team->members->totals;
-    flush_products(team);
+    real *system = team->request->system;
     for (int k = 1; k < reducer_count(team); k++) {
 #pragma omp simd
-        for (int entry = 0; entry < entries; entry++)
+        for (int entry = begin; entry < end; entry++)
             totals[entry] += team->members[k].totals[entry];
     }
 #pragma omp simd
-    for (int entry = 0; entry < entries; entry++)
+    for (int entry = begin; entry < end; entry++)
         system[entry] = (real)totals[entry];
+}
+
+static void merge_sums(row_team *team, real *system) {
+    flush_products(team);
+    for_pieces_of_system(team, merge_piece);
     sums_apply_factors(team->n, system, team->members->tile.factors);
 }
 
