@@ -4,22 +4,24 @@ EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
 MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
+MGH_BENCHMARK := $(BUILD)/bench/mgh
 TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
 NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
 TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
-TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests $(BACKEND_FLAGS)
+TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
 
 .PHONY: examples programs demo bench test
 examples: $(EXAMPLES)
-programs: $(EXAMPLES) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
+programs: $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
 
 demo: $(BUILD)/examples/optim/spots
 	@$<
 
-bench: $(BENCHMARKS) $(MATRIX_BENCHMARKS)
+bench: $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS)
+	@$(MGH_BENCHMARK)
 	@$(BUILD)/bench/cpu_spots
 	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
 	@$(BUILD)/bench/gpu_counts '$(GPUFIT_F32)'
@@ -38,16 +40,17 @@ $(BUILD)/examples/optim/nist: $(BUILD)/examples/optim/nist_problem.o
 $(BUILD)/examples/optim/spots $(BENCHMARKS): $(BUILD)/examples/optim/spot_data.o
 $(BENCHMARKS): $(BUILD)/bench/spot_work.o
 $(BUILD)/bench/gpu_spots $(BUILD)/bench/gpu_counts: $(BUILD)/bench/gpufit_peer.o
-$(BUILD)/bench/cpu_spots: EXTRA_LIBS := -lcminpack
+$(MGH_BENCHMARK) $(TEST_RUNNER): $(BUILD)/bench/mgh_problems.o $(BUILD)/bench/mgh_runs.o
+$(BUILD)/bench/cpu_spots $(MGH_BENCHMARK): EXTRA_LIBS := -lcminpack
 $(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
 $(MATRIX_BENCHMARKS): EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
 $(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
-$(TEST_RUNNER): EXTRA_LIBS := -lcunit
+$(TEST_RUNNER): EXTRA_LIBS := -lcunit -lcminpack
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
-$(EXAMPLES) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
+$(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
 
 $(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o

@@ -76,6 +76,11 @@ typedef enum optgpu_step_solver {
     OPTGPU_SOLVER_SVD = 3       /* of that QR's triangle, which gives the shortest step whatever the rank */
 } optgpu_step_solver;
 
+typedef enum optgpu_differences {
+    OPTGPU_FORWARD_DIFFERENCES = 0, /* but central to choose the steps, and for the verdict and the errors */
+    OPTGPU_CENTRAL_DIFFERENCES = 1
+} optgpu_differences;
+
 /* How a GPU evaluates a model. The options, outputs and answers are the same on each path. */
 typedef enum optgpu_path {
     OPTGPU_PATH_AUTO = 0,
@@ -113,7 +118,12 @@ typedef enum optgpu_option {
      * Default: the plan's own type, which turns it off. */
     OPTGPU_MIXED_PRECISION = 11,
     /* int: an optgpu_step_solver. Default auto. */
-    OPTGPU_STEP_SOLVER = 12
+    OPTGPU_STEP_SOLVER = 12,
+    /* int: an optgpu_differences, for a callback without a Jacobian. Default forward. */
+    OPTGPU_DIFFERENCES = 13,
+    /* real: the relative error in a callback's values, such as a simulation's tolerance. Default 0: rounding.
+     */
+    OPTGPU_MODEL_PRECISION = 14
 } optgpu_option;
 
 /* What a plan's latest run did. */

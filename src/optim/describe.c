@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "gpu/context.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -146,6 +147,9 @@ static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void
     job->model_has_stopped = &fit->model_has_stopped;
     job->model = fit->model;
     job->type = fit->type;
+    job->differences = (optgpu_differences)fit->differences;
+    job->model_precision = fmax(job_has_callback(job) ? fit->model_precision : 0,
+                                fit->type == OPTGPU_F64 ? DBL_EPSILON : (double)FLT_EPSILON);
     job->cpu_threads = fit->cpu_threads > 0 ? fit->cpu_threads : omp_get_max_threads();
     job_place_arrays(job, fit->arrays);
     /* Work that is still queued may be writing this call's host arrays. */

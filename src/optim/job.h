@@ -40,6 +40,8 @@ typedef struct {
     bool skips_missing;
     int loss;
     double loss_scale;
+    optgpu_differences differences;
+    double model_precision; /* at least the type's */
 
     /* Four parts of one list. */
     int input_count;
@@ -124,6 +126,10 @@ static inline bool job_has_device_array(const fit_job *job) {
 }
 
 static inline bool job_has_callback(const fit_job *job) { return job->model->evaluate != NULL; }
+
+static inline bool job_takes_differences(const fit_job *job) {
+    return job_has_callback(job) && !(job->model->flags & OPTGPU_HAS_JACOBIAN);
+}
 
 /* Without them a callback's values are the residuals. */
 static inline bool job_has_observations(const fit_job *job) {

@@ -6,6 +6,9 @@
 
 enum { MOST_CPU_THREADS = 4096 };
 
+/* Beyond this no verdict would mean much. */
+#define WORST_MODEL_PRECISION 1e-4
+
 static optgpu_status set_up_to(int *option, const char *name, int64_t value, int most) {
     if (value < 0 || value > most)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "%s must be from 0 to %d, not %" PRId64, name, most, value);
@@ -33,6 +36,8 @@ optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t val
         return set_up_to(&fit->skips_missing, "OPTGPU_SKIP_MISSING", value, 1);
     case OPTGPU_STEP_SOLVER:
         return set_up_to(&fit->settings.step_solver, "OPTGPU_STEP_SOLVER", value, OPTGPU_SOLVER_SVD);
+    case OPTGPU_DIFFERENCES:
+        return set_up_to(&fit->differences, "OPTGPU_DIFFERENCES", value, OPTGPU_CENTRAL_DIFFERENCES);
     case OPTGPU_PATH:
         return set_up_to(&fit->path, "OPTGPU_PATH", value, OPTGPU_PATH_BLOCKS);
     case OPTGPU_DEVICE_MEMORY_LIMIT:
@@ -68,6 +73,12 @@ optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double val
         return set_tolerance(&fit->settings.cost_tolerance, "OPTGPU_COST_TOLERANCE", value);
     case OPTGPU_STEP_TOLERANCE:
         return set_tolerance(&fit->settings.step_tolerance, "OPTGPU_STEP_TOLERANCE", value);
+    case OPTGPU_MODEL_PRECISION:
+        if (!(value >= 0 && value <= WORST_MODEL_PRECISION))
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_MODEL_PRECISION must be from 0 to %g, not %g",
+                        WORST_MODEL_PRECISION, value);
+        fit->model_precision = value;
+        return OPTGPU_OK;
     case OPTGPU_LOSS_SCALE:
         if (!(isnormal(value) && value > 0) || (fit->type == OPTGPU_F32 && is_outside_fp32(value)))
             return FAIL(OPTGPU_INVALID_ARGUMENT,

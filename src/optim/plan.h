@@ -33,6 +33,8 @@ struct optgpu_fit {
     int loss;
     double loss_scale;
     int skips_missing;
+    int differences;
+    double model_precision;
     optgpu_progress_fn progress;
     void *progress_user;
     int path;

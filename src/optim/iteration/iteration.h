@@ -103,7 +103,8 @@ RARE bool shorten_step(int n, fit_progress *fit, const fit_settings *settings) {
 INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings) {
     fit->polishing = fit->may_polish && fit->gain <= cost_blur(fit);
     while (fit->state == FIT_RUNNING) {
-        if (!ON_HOST(fit->full_step && (copy_reals(n, fit->trial, fit->full_step), true)))
+        if (!ON_HOST(fit->full_step && (copy_reals(n, fit->trial, fit->full_step), true)) &&
+            !ON_HOST(fit->svd_space && solve_for_shortest_step(n, fit->factor, fit->trial, fit->svd_space)))
             solve_for_step(n, fit->factor, fit->trial);
         fit->step_length = scaled_length(n, fit->scale, fit->trial);
         fit->promised = fit->gain;
@@ -224,7 +225,8 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     } else if (!fit->started && has_no_gradient && fit->iterations < settings->max_iterations &&
                !is_exact(fit)) {
         probe_start(n, fit);
-    } else if (accepted ? meets_cost_tolerance(fit, settings) : has_no_gradient) {
+    } else if (accepted ? meets_cost_tolerance(fit, settings)
+                        : has_no_gradient || ON_HOST(gain_has_levelled_off(fit))) {
         fit->state = stationary_state(n, fit);
     } else {
         if (!fit->started)

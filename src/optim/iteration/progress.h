@@ -16,13 +16,16 @@
 #define DONE_IF_WIDE(n, call) false
 #define DONE_BY_LAPACK(n, fit, call) false
 #define ON_HOST(expression) false
+#define MODEL_EPSILON(fit) REAL_EPSILON
 #else
 #include "linalg/cpu/packed_vectors.h"
 #include "linalg/cpu/triangles.h"
 #include "optim/lockstep/evaluator.h"
+#include "optim/lockstep/shortest_step.h"
 #define DONE_IF_WIDE(n, call) ((n) >= LEAST_WIDE_COLUMNS && ((call), true))
 #define DONE_BY_LAPACK(n, fit, call) ((n) >= LEAST_WIDE_COLUMNS && (fit)->lapack_space && ((call), true))
 #define ON_HOST(expression) (expression)
+#define MODEL_EPSILON(fit) real_max((fit)->model_precision, REAL_EPSILON)
 #endif
 
 /* A pivot as short as its rounding error is trusted until no step helps. Then the best point is evaluated again
@@ -103,9 +106,14 @@ typedef struct {
     const real *given_lengths; /* With them `tried` holds a factor in the place of sums, */
     const real *given_step;    /* and this solves it. */
     const real *full_step;     /* the same for `factor` */
-    real jacobian_error;
-    bool swaps_systems; /* `factor` and `tried` trade places, which spares a copy */
-    bool has_new_best;  /* is only ever set here */
+    real *svd_space;           /* With it the undamped step is the shortest. */
+    real model_precision;
+    real *column_errors; /* of finite differences, as shares of the columns' lengths */
+    real jacobian_error; /* the greatest of those */
+    bool takes_any_sums; /* that are positive definite, */
+    bool has_poor_sums;  /* and sets this if they lost too many digits */
+    bool swaps_systems;  /* `factor` and `tried` trade places, which spares a copy */
+    bool has_new_best;   /* is only ever set here */
 #endif
 } fit_progress;
 

@@ -8,13 +8,36 @@
 #define CLEAR_PIVOT 64
 #define CLEAR_COSINE BY_PRECISION(1e-5, 5e-4)
 
+#ifndef KERNEL_PRELUDE
+/* The errors of finite differences are only estimates. */
+#define MARGIN_FOR_DIFFERENCES 2
+
+/* `row` holds the coefficients that cancel column j. */
+INLINE real pivot_error_of_differences(const fit_progress *fit, int j) {
+    if (fit->jacobian_error == 0)
+        return 0;
+    real error = fit->column_errors[j] * fit->lengths[j];
+    for (int i = 0; i < j; i++)
+        error += fit->column_errors[i] * fabs(fit->row[i]);
+    return MARGIN_FOR_DIFFERENCES * error;
+}
+
+/* Whether a pivot that sums can resolve may yet be only an error in the Jacobian. */
+INLINE bool has_coarse_columns(const fit_progress *fit) {
+    const real doubt = 4 * CLEAR_PIVOT * MARGIN_FOR_DIFFERENCES * fit->jacobian_error;
+    return doubt > 0 && sums_suffice(1, doubt * doubt);
+}
+#endif
+
 /* The pivot that rounding could leave of a dependent column j. It grows with the length of everything that
  * has to cancel. It leaves the coefficients of that in `row`. */
 INLINE real pivot_rounding(fit_progress *fit, int j) {
     real cancelled = 0;
     if (!DONE_IF_WIDE(j, cancelled = express_by_columns(fit->tried, fit->lengths, j, fit->row)))
         cancelled = triangle_express_column(fit->tried, fit->lengths, j, fit->row);
-    return REAL_EPSILON * real_min(1 + fit->root_points / 2, 32) * cancelled;
+    real rounding = MODEL_EPSILON(fit) * real_min(1 + fit->root_points / 2, 32) * cancelled;
+    (void)ON_HOST(rounding += pivot_error_of_differences(fit, j));
+    return rounding;
 }
 
 /* The most that moving any one parameter would gain. */

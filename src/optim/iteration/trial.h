@@ -39,6 +39,30 @@ RARE bool check_given_factor(int n, fit_progress *fit) {
     return sound;
 }
 
+INLINE bool sums_are_definite(real length_squared, real pivot_squared) {
+    return length_squared >= SMALLEST_SUM && pivot_squared > 0 && is_finite(pivot_squared);
+}
+
+/* OPTGPU_SOLVER_CHOLESKY's way, which goes on with a poor factor. */
+RARE bool factor_any_sums(int n, fit_progress *fit) {
+    if (fit->given_lengths) {
+        copy_reals(n, fit->lengths, fit->given_lengths);
+    } else {
+        isolate_fixed_in_sums(n, fit);
+        if (!fit->lapack_space)
+            sums_to_factor(n, fit->tried, fit->lengths);
+        else if (!wide_sums_to_factor(n, fit->tried, fit->lengths, sums_are_definite, fit->lapack_space))
+            return false;
+    }
+    bool definite = true;
+    for (int j = 0; j < n; j++) {
+        const real length = fit->lengths[j], pivot = 1 / fit->tried[AT(j, j)];
+        definite &= sums_are_definite(length * length, pivot * pivot);
+        fit->has_poor_sums |= !sums_suffice(length * length, pivot * pivot);
+    }
+    return definite;
+}
+
 /* Returns whether it may, and so did. */
 INLINE bool swap_systems(fit_progress *fit) {
     real *const earlier = fit->factor;
@@ -51,8 +75,9 @@ INLINE bool swap_systems(fit_progress *fit) {
 #endif
 
 INLINE bool factor_sums(int n, fit_progress *fit) {
-    const bool sound =
-        ON_HOST(fit->given_lengths) ? ON_HOST(check_given_factor(n, fit)) : compute_factor(n, fit);
+    const bool sound = ON_HOST(fit->takes_any_sums)  ? ON_HOST(factor_any_sums(n, fit))
+                       : ON_HOST(fit->given_lengths) ? ON_HOST(check_given_factor(n, fit))
+                                                     : compute_factor(n, fit);
     if (full_rank(n, fit) < n)
         leave_fixed_out_of_factor(n, fit);
     return sound;
@@ -67,8 +92,9 @@ INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) 
     } else {
         if (!factor_sums(n, fit))
             return -1;
-        fit->greatest_rank = full_rank(n, fit);
-        if (!has_bounds)
+        if (!ON_HOST(has_coarse_columns(fit)))
+            fit->greatest_rank = full_rank(n, fit);
+        if (!has_bounds && !ON_HOST(has_coarse_columns(fit)))
             return full_rank(n, fit);
         invert_diagonal(n, fit->tried);
     }
@@ -120,6 +146,7 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     }
     fit->muted_count = count_muted(n, fit, rank);
     fit->has_idle_parameter = rank < full_rank(n, fit) && count_idle_columns(n, fit, false) > fit->muted_count;
+    (void)ON_HOST(fit->has_idle_parameter |= has_unreliable_column(n, fit));
     if (is_robust(LOSS_OF(fit)))
         adapt_loss_floor(fit);
 }

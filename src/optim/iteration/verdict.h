@@ -36,13 +36,17 @@
 /* Enough for Gauss-Newton to settle a feature that the rounding of much larger data hides. */
 #define MOST_BLIND_STEPS 8
 
+/* The share of the model's digits that a finite difference must keep. */
+#define RELIABLE_SHARE_OF_DIGITS REAL(0.2)
+
 /* The error in the observations, plus the effect of one unit in the last place of each parameter. Under a
  * robust loss the largest observation may be an outlier, whose error does not matter. */
 INLINE real estimate_rounding(int n, const fit_progress *fit) {
-    real sum = is_robust(LOSS_OF(fit)) ? 0 : (REAL_EPSILON * fit->data_size) * (REAL_EPSILON * fit->data_size);
+    const real epsilon = MODEL_EPSILON(fit);
+    real sum = is_robust(LOSS_OF(fit)) ? 0 : (epsilon * fit->data_size) * (epsilon * fit->data_size);
     UNROLL
     for (int j = 0; j < n; j++) {
-        const real shift = REAL_EPSILON * fit->lengths[j] * fit->best[j];
+        const real shift = epsilon * fit->lengths[j] * fit->best[j];
         sum += shift * shift;
     }
     return quick_sqrt(sum);
@@ -70,8 +74,32 @@ INLINE real cost_blur(const fit_progress *fit) {
     return COST_RESOLUTION * fit->cost + quick_sqrt(cost_of_inliers(fit)) * quick_sqrt(level) + level;
 }
 
+#ifndef KERNEL_PRELUDE
+/* Whether the errors of finite differences would cause this much gain at the minimum, however well conditioned.
+ */
+INLINE bool gain_is_only_error(const fit_progress *fit) {
+    const real error = fit->jacobian_error / fit->root_points;
+    return fit->gain < real_min(error * error, COST_RESOLUTION) * cost_of_inliers(fit);
+}
+
+/* Worse conditioned, they show as a gain that stops shrinking. Shorter steps could not tell any more. */
+INLINE bool gain_has_levelled_off(const fit_progress *fit) {
+    return fit->jacobian_error > 0 && !fit->may_polish && fit->gain <= COST_RESOLUTION * cost_of_inliers(fit);
+}
+
+/* A column that no step determines says as little as one that is zero. */
+INLINE bool has_unreliable_column(int n, const fit_progress *fit) {
+    const real worst = pow(MODEL_EPSILON(fit), RELIABLE_SHARE_OF_DIGITS);
+    bool found = false;
+    for (int j = 0; j < n && fit->jacobian_error > worst; j++)
+        found |= fit->column_errors[j] > worst && !is_held(fit, j);
+    return found;
+}
+#endif
+
 INLINE bool meets_cost_tolerance(const fit_progress *fit, const fit_settings *settings) {
-    return fit->gain <= (real)settings->cost_tolerance * cost_of_inliers(fit) + SMALLEST_SUM;
+    return fit->gain <= (real)settings->cost_tolerance * cost_of_inliers(fit) + SMALLEST_SUM ||
+           ON_HOST(gain_is_only_error(fit));
 }
 
 /* Whether the step in `trial` changes each parameter by at most a share of it, or moves the residuals by at
@@ -104,7 +132,7 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
     factor_to_triangle(n, fit->factor, fit->tried);
     /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
     bool level = fit->data_size == 0 ||
-                 fit->rounding <= MOST_CANCELLATION * REAL_EPSILON * fit->root_points * fit->data_size;
+                 fit->rounding <= MOST_CANCELLATION * MODEL_EPSILON(fit) * fit->root_points * fit->data_size;
     bool may_be_a_valley = LOSES_VALLEYS && fit->gain > MOST_LEVEL_GAIN * cost_of_inliers(fit);
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {

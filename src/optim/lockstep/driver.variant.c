@@ -30,7 +30,7 @@ typedef struct {
     fit_survey *surveys;
     int64_t first_surveyed, surveyed_end;
     thread_scratch *scratch;
-    real *memory, *lapack_space;
+    real *memory, *lapack_space, *svd_space;
     memory_pool own_pool;
     void *systems; /* two for each slot, which trade places when a trial is accepted */
 } lockstep;
@@ -43,6 +43,8 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
     ((member) = run->memory ? (void *)(run->memory + used) : NULL, used += round_up(count, LANES))
     if (uses_lapack)
         PLACE(run->lapack_space, wide_space_size(run->n));
+    if (run->settings.step_solver == SOLVER_SVD)
+        PLACE(run->svd_space, shortest_step_space(run->n));
     for (thread_scratch *scratch = run->scratch; scratch < run->scratch + run->threads; scratch++) {
         PLACE(scratch->spare, system);
         PLACE(scratch->lengths, n);
@@ -58,11 +60,19 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
         PLACE(fit->lower, n);
         PLACE(fit->upper, n);
         PLACE(fit->held, n);
+        if (job_takes_differences(run->job)) {
+            step_plan *steps = &run->slots[k].steps;
+            PLACE(fit->column_errors, n);
+            PLACE(steps->columns, n * (int64_t)(sizeof *steps->columns / sizeof(real)));
+            PLACE(steps->probes, n * (int64_t)(sizeof *steps->probes / sizeof(real)));
+            PLACE(steps->findings, n * (int64_t)(sizeof *steps->findings / sizeof(real)));
+        }
         fit->factor = (real *)run->systems + 2 * k * round_up(system, LANES);
         fit->tried = fit->factor + round_up(system, LANES);
         fit->swaps_systems = true;
         fit->lapack_space = run->lapack_space;
-        fit->jacobian_error = (real)run->model->jacobian_error;
+        fit->svd_space = run->svd_space;
+        fit->model_precision = (real)run->job->model_precision;
         fit->evaluator = run->threads == 1 && run->model->add_diagonal ? run->model : NULL;
     }
     return (size_t)used;
@@ -212,8 +222,9 @@ optgpu_status VARIANT(optgpu_drive)(const fit_job *job, evaluator *model, job_ou
                     .settings = job->settings,
                     .n = job->model->parameter_count,
                     .capacity = optgpu_reports_iterations(job) ? 1 : smaller(model->most_at_once, job->fits)};
-    const bool is_worth_threads =
-        run.capacity > 1 && run.capacity * EVALUATION_SIZE(run.n) >= LEAST_ENTRIES_FOR_THREADS;
+    /* The SVD is LAPACK's, which has threads of its own. */
+    const bool is_worth_threads = job->settings.step_solver != SOLVER_SVD && run.capacity > 1 &&
+                                  run.capacity * EVALUATION_SIZE(run.n) >= LEAST_ENTRIES_FOR_THREADS;
     run.threads = is_worth_threads ? (int)smaller(job->cpu_threads, run.capacity) : 1;
     optgpu_status status = allocate(&run);
     if (status == OPTGPU_OK)

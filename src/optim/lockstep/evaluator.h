@@ -30,6 +30,11 @@ typedef struct {
     bool careful;
     bool may_approximate;
 
+    /* Only for finite differences: n of each, which callback/probe.h explains. The row source reads the first
+     * and adds to the second. */
+    const struct probe *probes;
+    struct probe_findings *findings;
+
     /* The answer. The driver supplies the room for the system, from `systems`. */
     void *system; /* EVALUATION_SIZE(n) reals; the cost is NaN where the model is undefined */
     /* An evaluator may turn sums into their factor, with fixed parameters isolated as in active_set.h and NaN

@@ -6,7 +6,7 @@
 
 /* The same rows of several fits. Rows past the end of a shorter fit may be left as they are. */
 typedef struct {
-    const evaluation *requests; /* A source reads their fit, parameters, bounds, scale and unit. */
+    const evaluation *requests; /* A source reads their fit, parameters and probes. */
     int64_t count;
     int64_t first_row;
     int64_t rows;

@@ -3,6 +3,7 @@
 #define OPTGPU_OPTIM_LOCKSTEP_SLOT_H
 
 #include "core/host_prelude.h"
+#include "optim/callback/steps.h"
 #include "optim/iteration/start.h"
 #include "optim/lockstep/evaluator.h"
 
@@ -10,8 +11,10 @@ typedef struct {
     fit_progress fit;
     int64_t index;
     data_survey data;
+    step_plan steps; /* without arrays unless the job takes differences */
     bool may_approximate;
     bool best_is_approximate;
+    bool best_is_rough; /* It rests on forward differences, or on sums that lost too many digits. */
     bool was_promoted;
 } fit_slot;
 

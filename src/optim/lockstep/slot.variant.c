@@ -2,6 +2,7 @@
 #include "optim/lockstep/slot.h"
 
 #include "optim/cpu/instance.h"
+#include "optim/lockstep/slot_differences.h"
 
 /* An approximate pivot says nothing of the rank unless its square is this share of its column's. */
 #define CLEAR_APPROXIMATE_PIVOT REAL(1e-3)
@@ -15,7 +16,13 @@ static void begin_at_trial(fit_slot *slot, const fit_job *job) {
     fit_begin(job->model->parameter_count, fit, slot->data, job_wants_errors(job));
     /* Sums show by themselves whether a model that gives residuals is too small for them. */
     fit->careful &= job_has_observations(job);
-    slot->best_is_approximate = false;
+    slot->best_is_approximate = slot->best_is_rough = false;
+}
+
+static void prepare_request(fit_slot *slot, const fit_job *job) {
+    slot->fit.careful |= job->settings.step_solver == SOLVER_QR || job->settings.step_solver == SOLVER_SVD;
+    if (takes_differences(slot) && slot->fit.state == FIT_RUNNING)
+        optgpu_place_probes(&slot->steps);
 }
 
 void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey survey) {
@@ -27,7 +34,11 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
                                .has_empty_bin = survey.has_empty_bin};
     slot->may_approximate = job->mixed_type != job->type;
     slot->was_promoted = false;
+    slot->fit.takes_any_sums = job->settings.step_solver == SOLVER_CHOLESKY;
     begin_at_trial(slot, job);
+    if (takes_differences(slot))
+        begin_differences(slot, job);
+    prepare_request(slot, job);
 }
 
 evaluation slot_request(const fit_slot *slot) {
@@ -45,6 +56,8 @@ evaluation slot_request(const fit_slot *slot) {
                         .useful_cost =
                             (double)(may_be_rejected ? fit->cost + 2 * cost_blur(fit) : (real)INFINITY),
                         .careful = fit->careful,
+                        .probes = slot->steps.probes,
+                        .findings = slot->steps.findings,
                         .system = fit->tried,
                         .may_approximate = slot->may_approximate && !fit->careful && !is_concluding(fit)};
 }
@@ -74,37 +87,67 @@ static void review_precision(fit_slot *slot, const fit_settings *settings, real 
         promote(slot);
 }
 
-/* Every verdict, rank and error rests on an evaluation in full precision. */
+/* Every verdict, rank and error rests on an evaluation in full precision, with sound pivots and central
+ * differences. */
 static void confirm(fit_slot *slot, const fit_job *job) {
     fit_progress *fit = &slot->fit;
     const int iterations = fit->iterations, greatest_rank = fit->greatest_rank;
-    slot->was_promoted |= fit->state == FIT_STALLED;
-    slot->may_approximate = false;
+    slot->was_promoted |= slot->best_is_approximate && fit->state == FIT_STALLED;
+    slot->may_approximate = fit->takes_any_sums = false;
+    if (takes_differences(slot))
+        optgpu_finish_with_central_steps(&slot->steps);
     copy_reals(job->model->parameter_count, fit->trial, fit->best);
     begin_at_trial(slot, job);
     fit->iterations = iterations;
     fit->greatest_rank = greatest_rank;
 }
 
+/* Returns whether the iteration may have it. If not, the same parameters are evaluated again. */
+static bool admit_answer(int n, fit_slot *slot, const evaluation *answer) {
+    const real cost = slot->fit.tried[AT(n, n)];
+    const bool is_useful = (double)cost <= answer->useful_cost && is_finite(cost);
+    if (answer->is_approximate && is_useful && !has_clear_pivots(n, answer)) {
+        promote(slot);
+        return false;
+    }
+    if (takes_differences(slot) && !is_useful)
+        optgpu_leave_parameters(&slot->steps);
+    return !takes_differences(slot) || !is_useful || review_differences(n, slot);
+}
+
+static void advance(int n, fit_slot *slot, const fit_settings *settings, const evaluation *answer,
+                    bool is_forward) {
+    fit_progress *fit = &slot->fit;
+    const int greatest_rank = fit->greatest_rank;
+    if (isnan(fit->tried[AT(n, n)]))
+        fill_reals(EVALUATION_SIZE(n), fit->tried, (real)NAN);
+    fit->full_step = NULL;
+    fit->has_new_best = fit->has_poor_sums = false;
+    advance_on_host(n, fit, settings);
+    /* Poor sums may show a pivot where there is none. */
+    if (fit->has_poor_sums)
+        fit->greatest_rank = greatest_rank;
+    if (fit->has_new_best) {
+        slot->best_is_approximate = answer->is_approximate;
+        slot->best_is_rough = fit->has_poor_sums || is_forward;
+    }
+    if (takes_differences(slot))
+        choose_next_differences(n, slot, settings);
+}
+
 void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settings, const evaluation *answer) {
     const int n = job->model->parameter_count;
     fit_progress *fit = &slot->fit;
+    const real earlier_gain = fit->gain;
+    const bool is_forward = takes_differences(slot) && !slot->steps.is_central;
     fit->given_lengths = answer->lengths;
     fit->given_step = answer->step;
-    const real cost = fit->tried[AT(n, n)], earlier_gain = fit->gain;
-    if (isnan(cost))
-        fill_reals(EVALUATION_SIZE(n), fit->tried, cost);
-    if (answer->is_approximate && (double)cost <= answer->useful_cost && !has_clear_pivots(n, answer)) {
-        promote(slot);
-        return;
+    if (admit_answer(n, slot, answer)) {
+        advance(n, slot, settings, answer, is_forward);
+        if (fit->state != FIT_RUNNING && (slot->best_is_approximate || slot->best_is_rough))
+            confirm(slot, job);
+        else if (answer->is_approximate && earlier_gain > 0)
+            review_precision(slot, settings, earlier_gain);
     }
-    fit->full_step = NULL;
-    fit->has_new_best = false;
-    advance_on_host(n, fit, settings);
-    if (fit->has_new_best)
-        slot->best_is_approximate = answer->is_approximate;
-    if (fit->state != FIT_RUNNING && slot->best_is_approximate)
-        confirm(slot, job);
-    else if (answer->is_approximate && earlier_gain > 0)
-        review_precision(slot, settings, earlier_gain);
+    prepare_request(slot, job);
 }
