@@ -22,7 +22,7 @@ enum {
     REACH_GROWTH = 10000
 };
 
-/* The most that a step may be of its span, where the model is straight, and of a parameter without effect. */
+/* The most that a step may be of its span, and of its parameter or 1. */
 #define LONGEST_SHARE 0.05
 
 /* A parameter at 0 has no size to limit the search for its effect. */
@@ -31,14 +31,18 @@ enum {
 /* From this bend on, the step has passed over whatever the parameter moves. */
 #define SATURATED_BEND 0.25
 
+/* An odd function shows no bend between equal steps to both sides of 0, so one is only this share as long. */
+#define SHORTER_SIDE 0.6
+
 typedef struct {
     double value, lower, upper;
 } position;
 
+static double value_of(const step_plan *plan, int j) { return real_at(plan->job->type, plan->parameters, j); }
+
 static position position_of(const step_plan *plan, int j) {
     const optgpu_type type = plan->job->type;
-    const double largest = type == OPTGPU_F64 ? DBL_MAX : (double)FLT_MAX,
-                 value = real_at(type, plan->parameters, j);
+    const double largest = type == OPTGPU_F64 ? DBL_MAX : (double)FLT_MAX, value = value_of(plan, j);
     const bool *is_blocked = plan->columns[j].is_blocked;
     const double lower = plan->lower ? fmax(real_at(type, plan->lower, j), -largest) : -largest,
                  upper = plan->upper ? fmin(real_at(type, plan->upper, j), largest) : largest;
@@ -55,15 +59,17 @@ static double least_grain(const step_plan *plan, double value) {
                 plan->job->type == OPTGPU_F64 ? DBL_MIN : (double)FLT_MIN);
 }
 
-static double first_reach(double value) { return value != 0 ? fabs(value) : 1; }
+static double known_reach(const column_steps *column, double value) {
+    return column->reach > 0 ? column->reach : value != 0 ? fabs(value) : 1;
+}
 
 /* A model that bends has terms as large as its slope times its reach, whether or not its values show them. */
 static double ideal_step(const step_plan *plan, const column_steps *column, double value, bool is_central) {
     const double grain = fmax(column->grain, least_grain(plan, value)),
-                 reach = fmax(column->reach > 0 ? column->reach : first_reach(value),
-                              FEWEST_GRAINS_IN_REACH * grain),
+                 reach = fmax(known_reach(column, value), FEWEST_GRAINS_IN_REACH * grain),
                  share = fmax(grain / reach, plan->job->model_precision);
-    return reach * (is_central ? cbrt(share) : sqrt(share));
+    return fmin(reach * (is_central ? cbrt(share) : sqrt(share)),
+                value == 0 ? LONGEST_STEP_FROM_ZERO : LONGEST_SHARE * fmax(fabs(value), 1));
 }
 
 /* Without room on both sides, a central difference takes two steps to one. */
@@ -75,20 +81,25 @@ static probe ideal_probe(const step_plan *plan, int j, bool is_central) {
     if (!is_central)
         return (probe){shifted(plan, at, side * step), at.value};
     if (fmin(above, below) >= step)
-        return (probe){shifted(plan, at, step), shifted(plan, at, -step)};
+        return (probe){shifted(plan, at, step),
+                       shifted(plan, at, step > fabs(at.value) ? -SHORTER_SIDE * step : -step)};
     const double near = shifted(plan, at, side * fmin(step, room / 2)),
                  far = shifted(plan, at, side * 2 * step);
     return near == at.value || near == far ? (probe){far, at.value} : (probe){near, far};
 }
 
-static double rounding_error(probe at, double value, double grain) {
-    const bool is_one_sided = at.far != value && (at.far > value) == (at.near > value);
-    return (is_one_sided ? 4 : at.far == value ? 2 : 1) * grain / fabs(at.near - value);
-}
+static double step_of(probe at, double value) { return fabs(at.near - value); }
 
 static double error_of(probe at, double value, const column_steps *column) {
-    const double bend = fabs(at.near - value) / (2 * column->reach);
-    return rounding_error(at, value, column->grain) + (at.far == value ? bend : bend * bend);
+    const double step = step_of(at, value), bend = step / (2 * known_reach(column, value));
+    if (at.far == value)
+        return 2 * column->grain / step + bend;
+    const bool is_one_sided = (at.far > value) == (at.near > value);
+    return (is_one_sided ? 4 : 1) * column->grain / step + bend * bend;
+}
+
+static double bend_of(const probe_findings *found) {
+    return found->bend < found->slope ? found->bend / found->slope : found->bend > 0 ? 1 : 0;
 }
 
 void optgpu_begin_steps(step_plan *plan) {
@@ -96,13 +107,14 @@ void optgpu_begin_steps(step_plan *plan) {
         plan->columns[j] = (column_steps){0};
     plan->retries = 0;
     plan->is_central = true;
+    plan->stays_central = plan->job->differences == OPTGPU_CENTRAL_DIFFERENCES;
     plan->is_finishing = false;
 }
 
 void optgpu_finish_with_central_steps(step_plan *plan) {
     for (int j = 0; j < plan->job->model->parameter_count && !plan->is_finishing; j++)
         plan->columns[j].is_idle = false;
-    plan->is_central = plan->is_finishing = true;
+    plan->is_central = plan->stays_central = plan->is_finishing = true;
 }
 
 void optgpu_place_probes(step_plan *plan) {
@@ -116,7 +128,7 @@ void optgpu_leave_parameters(step_plan *plan) {
     for (int j = 0; j < plan->job->model->parameter_count; j++) {
         column_steps *column = &plan->columns[j];
         column->earlier_step = column->earlier_bend = 0;
-        column->is_blocked[0] = column->is_blocked[1] = column->is_settled = false;
+        column->is_blocked[0] = column->is_blocked[1] = column->has_overshot = false;
     }
     plan->retries = 0;
 }
@@ -132,9 +144,9 @@ static void avoid_failure(step_plan *plan, int j, double value) {
     const position room = position_of(plan, j);
     if (room.lower == room.upper) {
         column->is_blocked[0] = column->is_blocked[1] = false;
-        column->reach = fabs(at.near - value) / 2;
+        column->reach = step_of(at, value) / 2;
         column->grain = 0;
-        column->is_curved = column->is_settled = true;
+        column->is_curved = column->has_overshot = true;
     }
 }
 
@@ -152,12 +164,11 @@ static void learn_noise(const step_plan *plan, column_steps *column) {
     column->earlier_bend = 0;
 }
 
-/* Returns whether another step is worth trying. One that changes the model only evenly may have passed over a
- * peak. One that changes nothing may have drowned. */
+/* For a column of zeros. A step that changes the model evenly to both sides may have passed over a peak, and
+ * one that changes nothing may have drowned. Returns whether another is worth trying. */
 static bool seek_effect(step_plan *plan, int j, double value) {
     column_steps *column = &plan->columns[j];
-    const double step = fabs(plan->probes[j].near - value), share = cbrt(plan->job->model_precision),
-                 longest = value == 0 ? LONGEST_STEP_FROM_ZERO : LONGEST_SHARE * fmax(fabs(value), 1);
+    const double step = step_of(plan->probes[j], value), share = cbrt(plan->job->model_precision);
     column->error = 0;
     if (column->is_idle || !plan->is_central)
         return !column->is_idle;
@@ -166,38 +177,34 @@ static bool seek_effect(step_plan *plan, int j, double value) {
         return true;
     }
     const bool is_even = plan->findings[j].bend > 0;
-    column->is_settled |= is_even;
+    column->has_overshot |= is_even;
     column->grain = 0;
-    column->reach = is_even ? step / 2 : fmin(fmax(step / share, share), longest) / share;
-    const double next = fabs(ideal_probe(plan, j, true).near - value);
-    if (plan->retries < MOST_RETRIES && (is_even ? next < step / 2 : next > 2 * step && !column->is_settled))
+    column->reach = is_even ? step / 2 : fmax(step / share, share) / share;
+    const double next = step_of(ideal_probe(plan, j, true), value);
+    if (plan->retries < MOST_RETRIES && (is_even ? next < step / 2 : next > 2 * step && !column->has_overshot))
         return true;
     *column = (column_steps){.is_idle = true, .is_blocked = {column->is_blocked[0], column->is_blocked[1]}};
     return false;
 }
 
-/* Returns the part of the bend that rounding cannot explain. */
+/* Returns the bend, unless rounding explains it. */
 static double measure_reach(const step_plan *plan, int j, double value, double span) {
     column_steps *column = &plan->columns[j];
-    const probe_findings *found = &plan->findings[j];
-    const double step = fabs(plan->probes[j].near - value), rounding = column->grain / step,
-                 bend = found->slope > 0 ? fmin(found->bend / found->slope, 1) : 0,
+    const double step = step_of(plan->probes[j], value), rounding = column->grain / step,
+                 bend = bend_of(&plan->findings[j]), earlier = known_reach(column, value),
                  longest = LONGEST_SHARE * span / cbrt(plan->job->model_precision);
     column->measured_span = span;
     if (has_met_noise(column, step, bend)) {
         learn_noise(plan, column);
         return bend;
     }
-    /* An odd function does not bend at 0, however far the step overshoots. */
-    const bool may_overshoot = value == 0 && column->reach == 0 && step > LONGEST_SHARE * span;
-    const double earlier = column->reach > 0 ? column->reach : first_reach(value);
-    const bool is_visible =
-        bend > fmin(VISIBLE_BEND * rounding, 2 * SATURATED_BEND) && rounding < SATURATED_BEND;
+    const bool is_visible = bend > VISIBLE_BEND * rounding;
     const double seen = is_visible          ? step / (2 * bend)
                         : column->is_curved ? fmax(earlier, step / (2 * VISIBLE_BEND * rounding))
                                             : earlier * REACH_GROWTH;
-    column->reach = may_overshoot ? span : fmin(seen, fmax(longest, earlier));
-    column->is_curved |= is_visible && bend > CERTAIN_BEND * rounding;
+    column->reach = fmin(seen, fmax(longest, earlier));
+    column->is_curved |= bend > CERTAIN_BEND * rounding;
+    column->has_overshot |= is_visible && bend >= SATURATED_BEND;
     column->earlier_step = step;
     column->earlier_bend = is_visible ? bend : 0;
     return column->earlier_bend;
@@ -220,22 +227,21 @@ static bool review_column(step_plan *plan, int j, double value, double size) {
     }
     column->is_idle = false;
     column->grain = fmax(fmax(precision * span, column->hidden_grain), least_grain(plan, value));
-    const bool has_three_points = at.far != value;
-    const double bend = has_three_points ? measure_reach(plan, j, value, span) : 0;
-    column->reach = column->reach > 0 ? column->reach : first_reach(value);
-    column->error = fmin(fmax(error_of(at, value, column), bend * bend), 1);
-    const double tolerated = plan->is_finishing ? 0 : sqrt(sqrt(precision)),
-                 attainable = error_of(ideal_probe(plan, j, true), value, column);
-    return column->error > tolerated &&
-           (column->error > WORTHWHILE_IMPROVEMENT * attainable || (column->error == 1 && attainable < 1) ||
-            (bend >= SATURATED_BEND &&
-             fabs(ideal_probe(plan, j, true).near - value) < fabs(at.near - value) / 2));
+    const double bend = at.far != value ? measure_reach(plan, j, value, span) : 0,
+                 error = fmax(error_of(at, value, column), bend < SATURATED_BEND ? bend * bend : 1);
+    column->error = fmin(error, 1);
+    const probe better = ideal_probe(plan, j, true);
+    if (bend >= SATURATED_BEND && step_of(better, value) < step_of(at, value) / 2)
+        return true;
+    return error > (plan->is_finishing ? 0 : sqrt(sqrt(precision))) &&
+           error > WORTHWHILE_IMPROVEMENT * error_of(better, value, column);
 }
 
 /* Rounding acts on each parameter's term, even where the terms cancel. */
 static double size_with_terms(const step_plan *plan, double size) {
     for (int j = 0; j < plan->job->model->parameter_count; j++)
-        size = hypot(size, plan->columns[j].length * real_at(plan->job->type, plan->parameters, j));
+        if (bend_of(&plan->findings[j]) < SATURATED_BEND)
+            size = hypot(size, plan->columns[j].length * value_of(plan, j));
     return size;
 }
 
@@ -244,7 +250,7 @@ step_review optgpu_review_steps(step_plan *plan, double size) {
     size = size_with_terms(plan, size);
     for (int j = 0; j < plan->job->model->parameter_count; j++) {
         column_steps *column = &plan->columns[j];
-        const double value = real_at(plan->job->type, plan->parameters, j);
+        const double value = value_of(plan, j);
         if (plan->probes[j].near == value) {
             column->error = 0;
         } else if (has_failed(&plan->findings[j])) {
@@ -260,6 +266,6 @@ step_review optgpu_review_steps(step_plan *plan, double size) {
         return STEPS_CHANGED;
     }
     optgpu_leave_parameters(plan);
-    plan->is_central = plan->is_finishing || plan->job->differences == OPTGPU_CENTRAL_DIFFERENCES || has_doubt;
+    plan->is_central = plan->stays_central || has_doubt;
     return has_failure ? STEPS_UNDEFINED : STEPS_GOOD;
 }

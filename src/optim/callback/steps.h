@@ -20,7 +20,7 @@ typedef struct {
     /* At the present parameters. */
     double earlier_step, earlier_bend;
     bool is_blocked[2]; /* below and above */
-    bool is_settled;
+    bool has_overshot;
 } column_steps;
 
 typedef struct {
@@ -29,9 +29,10 @@ typedef struct {
     column_steps *columns;
     probe *probes;
     probe_findings *findings;
-    int retries;       /* at the present parameters */
-    bool is_central;   /* of the next or the latest evaluation */
-    bool is_finishing; /* All are central, and as accurate as they can be. */
+    int retries;     /* at the present parameters */
+    bool is_central; /* of the next or the latest evaluation */
+    bool stays_central;
+    bool is_finishing; /* They also are as accurate as they can be. */
 } step_plan;
 
 typedef enum { STEPS_GOOD, STEPS_CHANGED, STEPS_UNDEFINED } step_review;

@@ -186,6 +186,18 @@ INLINE bool goes_on_after_review(int n, fit_progress *fit, int rank) {
     return fit->state == FIT_RUNNING;
 }
 
+#ifndef KERNEL_PRELUDE
+/* Scales from a start that was far too large make a fit crawl. `lengths` are the best point's. */
+INLINE bool renew_stale_scales(int n, fit_progress *fit) {
+    if (fit->next_rescaling == 0 || fit->iterations < fit->next_rescaling || fit->futile_restarts > 0)
+        return false;
+    fit->next_rescaling = fit->iterations + RESCALING_PERIOD;
+    for (int j = 0; j < n; j++)
+        fit->scale[j] = fit->lengths[j] > 0 ? fit->lengths[j] : fit->scale[j];
+    return true;
+}
+#endif
+
 INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) {
     const bool was_careful = fit->careful;
     const real decrease = fit->cost - fit->tried[AT(n, n)];
@@ -232,6 +244,7 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
         if (!fit->started)
             restrain_faint_parameters(n, fit);
         update_radius(n, fit, settings, accepted, decrease);
+        (void)ON_HOST(accepted && renew_stale_scales(n, fit));
         fit->started = true;
         propose_step(n, fit, settings);
     }

@@ -39,6 +39,23 @@
 /* The share of the model's digits that a finite difference must keep. */
 #define RELIABLE_SHARE_OF_DIGITS REAL(0.2)
 
+/* This many times the error of central differences, a residual is more than they can fail to remove. */
+#define CLEAR_OF_DIFFERENCES 16
+
+#ifndef KERNEL_PRELUDE
+/* A column that no step determines says as little as one that is zero. */
+INLINE bool is_unreliable(const fit_progress *fit, int j) {
+    return fit->jacobian_error > 0 && fit->column_errors[j] > pow(MODEL_EPSILON(fit), RELIABLE_SHARE_OF_DIGITS);
+}
+
+INLINE bool has_unreliable_column(int n, const fit_progress *fit) {
+    bool found = false;
+    for (int j = 0; j < n && fit->jacobian_error > 0; j++)
+        found |= is_unreliable(fit, j) && !is_held(fit, j);
+    return found;
+}
+#endif
+
 /* The error in the observations, plus the effect of one unit in the last place of each parameter. Under a
  * robust loss the largest observation may be an outlier, whose error does not matter. */
 INLINE real estimate_rounding(int n, const fit_progress *fit) {
@@ -47,7 +64,8 @@ INLINE real estimate_rounding(int n, const fit_progress *fit) {
     UNROLL
     for (int j = 0; j < n; j++) {
         const real shift = epsilon * fit->lengths[j] * fit->best[j];
-        sum += shift * shift;
+        if (!ON_HOST(is_unreliable(fit, j)))
+            sum += shift * shift;
     }
     return quick_sqrt(sum);
 }
@@ -87,13 +105,10 @@ INLINE bool gain_has_levelled_off(const fit_progress *fit) {
     return fit->jacobian_error > 0 && !fit->may_polish && fit->gain <= COST_RESOLUTION * cost_of_inliers(fit);
 }
 
-/* A column that no step determines says as little as one that is zero. */
-INLINE bool has_unreliable_column(int n, const fit_progress *fit) {
-    const real worst = pow(MODEL_EPSILON(fit), RELIABLE_SHARE_OF_DIGITS);
-    bool found = false;
-    for (int j = 0; j < n && fit->jacobian_error > worst; j++)
-        found |= fit->column_errors[j] > worst && !is_held(fit, j);
-    return found;
+/* Residuals that vanish at a singular point take the rank with them, long before rounding excuses them. */
+INLINE bool is_exact_for_differences(const fit_progress *fit) {
+    return fit->jacobian_error > 0 && fit->cost <= REAL_EPSILON * REAL_EPSILON * fit->start_cost &&
+           is_excused(fit, fit->cost, CLEAR_OF_DIFFERENCES / cbrt(REAL_EPSILON));
 }
 #endif
 
@@ -157,7 +172,8 @@ INLINE int stationary_state(int n, const fit_progress *fit) {
     const int rank = fit->rank + (IS_CONSTRAINED(fit) ? fit->muted_count : 0);
     const bool degenerate = fit->has_idle_parameter || rank < fit->greatest_rank ||
                             (rank < full_rank(n, fit) && fit->rounding > fit->largest_excuse);
-    return degenerate && !is_exact(fit) ? FIT_STALLED : FIT_CONVERGED;
+    return degenerate && !is_exact(fit) && !ON_HOST(is_exact_for_differences(fit)) ? FIT_STALLED
+                                                                                   : FIT_CONVERGED;
 }
 
 #endif

@@ -17,6 +17,7 @@ static void begin_at_trial(fit_slot *slot, const fit_job *job) {
     /* Sums show by themselves whether a model that gives residuals is too small for them. */
     fit->careful &= job_has_observations(job);
     slot->best_is_approximate = slot->best_is_rough = false;
+    fit->next_rescaling = job_has_callback(job) ? RESCALING_PERIOD : 0;
 }
 
 static void prepare_request(fit_slot *slot, const fit_job *job) {
@@ -35,6 +36,7 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
     slot->may_approximate = job->mixed_type != job->type;
     slot->was_promoted = false;
     slot->fit.takes_any_sums = job->settings.step_solver == SOLVER_CHOLESKY;
+    slot->fit.start_cost = 0;
     begin_at_trial(slot, job);
     if (takes_differences(slot))
         begin_differences(slot, job);
@@ -128,11 +130,12 @@ static void advance(int n, fit_slot *slot, const fit_settings *settings, const e
     if (fit->has_poor_sums)
         fit->greatest_rank = greatest_rank;
     if (fit->has_new_best) {
+        fit->start_cost = real_max(fit->start_cost, fit->cost);
         slot->best_is_approximate = answer->is_approximate;
         slot->best_is_rough = fit->has_poor_sums || is_forward;
     }
     if (takes_differences(slot))
-        choose_next_differences(n, slot, settings);
+        choose_next_differences(n, slot, settings, is_forward);
 }
 
 void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settings, const evaluation *answer) {

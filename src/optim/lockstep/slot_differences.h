@@ -59,12 +59,13 @@ INLINE bool review_differences(int n, fit_slot *slot) {
 }
 
 /* Central differences take over near the end, and wherever forward ones may be why the fit is in trouble. */
-INLINE void choose_next_differences(int n, fit_slot *slot, const fit_settings *settings) {
+INLINE void choose_next_differences(int n, fit_slot *slot, const fit_settings *settings, bool was_forward) {
     const fit_progress *fit = &slot->fit;
     const real share = real_max(GAIN_FOR_CENTRAL, TOLERANCES_FOR_CENTRAL * (real)settings->cost_tolerance);
     if (fit->started &&
         (fit->gain <= share * cost_of_inliers(fit) + rounding_level(fit, 1) || fit->futile_restarts > 0))
         optgpu_finish_with_central_steps(&slot->steps);
+    slot->steps.stays_central |= was_forward && fit->rank < fit->greatest_rank;
     slot->steps.is_central |= fit->rank < full_rank(n, fit);
 }
 
