@@ -1,6 +1,6 @@
 # Examples, benchmarks and tests. Only the tests see more than the public headers.
 
-EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist)
+EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist callback)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
 MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)

@@ -35,6 +35,13 @@ typedef int (*optgpu_evaluate_fn)(void *user, const optgpu_request *request, con
 optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter_count,
                                          optgpu_evaluate_fn evaluate, void *user, int flags);
 
+/* Compares the callback's Jacobian at the given parameters with central differences, within the plan's bounds
+ * and offsets, and fits nothing. `worst` receives the fit, row and parameter of the worst entry, and `error`
+ * how far that is off, as a share of its column's largest; either may be NULL. Returns OPTGPU_INVALID_DATA,
+ * with a message that names the entry, if it is off by more than the differences can be. */
+optgpu_status optgpu_fit_check_jacobian(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
+                                        int64_t *worst, double *error);
+
 /* A NULL request has no fits, rows or stream. */
 int64_t optgpu_request_fit_count(const optgpu_request *request);
 

@@ -185,6 +185,9 @@ static optgpu_status check_problem(const optgpu_fit *fit, int64_t points) {
     if (fit->loss == OPTGPU_LOSS_POISSON && binding_of(fit, OPTGPU_IN_SIGMA)->values)
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "the Poisson loss takes no sigma, since the model itself is the variance of a count");
+    if (fit->exchange && fit->model->evaluate && !(fit->model->flags & OPTGPU_HAS_JACOBIAN))
+        return FAIL(OPTGPU_UNSUPPORTED,
+                    "a callback whose rows are shared among ranks needs OPTGPU_HAS_JACOBIAN");
     if (!gives_residuals(fit))
         return OPTGPU_OK;
     if (binding_of(fit, OPTGPU_IN_SIGMA)->values)
@@ -236,4 +239,13 @@ optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t 
                      .device_memory_limit = fit->device_memory_limit};
     return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, false,
                            job);
+}
+
+optgpu_status optgpu_describe_check(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
+                                    fit_job *job) {
+    void *const outputs[RESULT_PARAMETERS] = {0};
+    *job = (fit_job){.fits = fits, .points = points};
+    TRY(describe_arrays(fit, outputs, (void *)parameters, true, job));
+    job->results[RESULT_PARAMETERS].is_written = false;
+    return OPTGPU_OK;
 }

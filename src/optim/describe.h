@@ -12,4 +12,8 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
 optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                          void *values, fit_job *job);
 
+/* For a callback whose Jacobian is checked. It has the limits and the parameters. */
+optgpu_status optgpu_describe_check(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
+                                    fit_job *job);
+
 #endif

@@ -19,7 +19,9 @@ enum {
     CERTAIN_BEND = 32,
     FEWEST_GRAINS_IN_REACH = 64,
     /* How fast the reach grows while no bend shows. */
-    REACH_GROWTH = 10000
+    REACH_GROWTH = 10000,
+    /* How much longer the steps of the test for noise are. */
+    NOISE_TEST_STRETCH = 100
 };
 
 /* The most that a step may be of its span, and of its parameter or 1. */
@@ -109,12 +111,20 @@ void optgpu_begin_steps(step_plan *plan) {
     plan->is_central = true;
     plan->stays_central = plan->job->differences == OPTGPU_CENTRAL_DIFFERENCES;
     plan->is_finishing = false;
+    plan->noise_test = NOISE_UNTESTED;
 }
 
 void optgpu_finish_with_central_steps(step_plan *plan) {
     for (int j = 0; j < plan->job->model->parameter_count && !plan->is_finishing; j++)
         plan->columns[j].is_idle = false;
     plan->is_central = plan->stays_central = plan->is_finishing = true;
+}
+
+bool optgpu_order_noise_test(step_plan *plan) {
+    const bool is_new = plan->noise_test == NOISE_UNTESTED;
+    if (is_new)
+        plan->noise_test = NOISE_TEST_ORDERED;
+    return is_new;
 }
 
 void optgpu_place_probes(step_plan *plan) {
@@ -245,7 +255,40 @@ static double size_with_terms(const step_plan *plan, double size) {
     return size;
 }
 
+static void stretch_steps(step_plan *plan) {
+    for (int j = 0; j < plan->job->model->parameter_count; j++) {
+        column_steps *column = &plan->columns[j];
+        column->earlier_step = step_of(plan->probes[j], value_of(plan, j));
+        column->earlier_bend = bend_of(&plan->findings[j]);
+        column->reach = NOISE_TEST_STRETCH * column->earlier_step / cbrt(plan->job->model_precision);
+    }
+}
+
+/* Curvature would have grown with the step. The rest of the shorter step's bend was noise. */
+static void separate_noise(step_plan *plan) {
+    for (int j = 0; j < plan->job->model->parameter_count; j++) {
+        column_steps *column = &plan->columns[j];
+        const double step = step_of(plan->probes[j], value_of(plan, j)), bend = bend_of(&plan->findings[j]);
+        if (step > 2 * column->earlier_step && bend < SATURATED_BEND && !has_failed(&plan->findings[j])) {
+            const double noise = column->earlier_bend - bend * column->earlier_step / step;
+            if (noise > column->earlier_bend / 4)
+                column->hidden_grain = fmax(column->hidden_grain, noise * column->earlier_step / 2);
+        }
+        column->earlier_bend = 0;
+    }
+}
+
 step_review optgpu_review_steps(step_plan *plan, double size) {
+    if (plan->noise_test == NOISE_TEST_ORDERED) {
+        stretch_steps(plan);
+        plan->noise_test = NOISE_TEST_RUNNING;
+        plan->retries = 1;
+        return STEPS_CHANGED;
+    }
+    if (plan->noise_test == NOISE_TEST_RUNNING) {
+        separate_noise(plan);
+        plan->noise_test = NOISE_TESTED;
+    }
     bool wants_retry = false, has_failure = false, has_doubt = false;
     size = size_with_terms(plan, size);
     for (int j = 0; j < plan->job->model->parameter_count; j++) {

@@ -31,6 +31,7 @@ typedef struct {
     probe_findings *findings;
     int retries;     /* at the present parameters */
     bool is_central; /* of the next or the latest evaluation */
+    enum { NOISE_UNTESTED, NOISE_TEST_ORDERED, NOISE_TEST_RUNNING, NOISE_TESTED } noise_test;
     bool stays_central;
     bool is_finishing; /* They also are as accurate as they can be. */
 } step_plan;
@@ -40,6 +41,10 @@ typedef enum { STEPS_GOOD, STEPS_CHANGED, STEPS_UNDEFINED } step_review;
 /* The plan has its job and its arrays. */
 void optgpu_begin_steps(step_plan *plan);
 void optgpu_finish_with_central_steps(step_plan *plan);
+
+/* Has the next evaluation repeated with longer steps, which tells a model's noise from its curvature. Returns
+ * false if that has been ordered before. */
+bool optgpu_order_noise_test(step_plan *plan);
 
 /* Sets the probes for the parameters, and clears the findings. */
 void optgpu_place_probes(step_plan *plan);

@@ -103,8 +103,7 @@ RARE bool shorten_step(int n, fit_progress *fit, const fit_settings *settings) {
 INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings) {
     fit->polishing = fit->may_polish && fit->gain <= cost_blur(fit);
     while (fit->state == FIT_RUNNING) {
-        if (!ON_HOST(fit->full_step && (copy_reals(n, fit->trial, fit->full_step), true)) &&
-            !ON_HOST(fit->svd_space && solve_for_shortest_step(n, fit->factor, fit->trial, fit->svd_space)))
+        if (!ON_HOST(solve_on_host(n, fit)))
             solve_for_step(n, fit->factor, fit->trial);
         fit->step_length = scaled_length(n, fit->scale, fit->trial);
         fit->promised = fit->gain;
@@ -186,18 +185,6 @@ INLINE bool goes_on_after_review(int n, fit_progress *fit, int rank) {
     return fit->state == FIT_RUNNING;
 }
 
-#ifndef KERNEL_PRELUDE
-/* Scales from a start that was far too large make a fit crawl. `lengths` are the best point's. */
-INLINE bool renew_stale_scales(int n, fit_progress *fit) {
-    if (fit->next_rescaling == 0 || fit->iterations < fit->next_rescaling || fit->futile_restarts > 0)
-        return false;
-    fit->next_rescaling = fit->iterations + RESCALING_PERIOD;
-    for (int j = 0; j < n; j++)
-        fit->scale[j] = fit->lengths[j] > 0 ? fit->lengths[j] : fit->scale[j];
-    return true;
-}
-#endif
-
 INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) {
     const bool was_careful = fit->careful;
     const real decrease = fit->cost - fit->tried[AT(n, n)];
@@ -238,13 +225,12 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
                !is_exact(fit)) {
         probe_start(n, fit);
     } else if (accepted ? meets_cost_tolerance(fit, settings)
-                        : has_no_gradient || ON_HOST(gain_has_levelled_off(fit))) {
+                        : has_no_gradient || ON_HOST(gain_has_levelled_off(n, fit))) {
         fit->state = stationary_state(n, fit);
     } else {
         if (!fit->started)
             restrain_faint_parameters(n, fit);
         update_radius(n, fit, settings, accepted, decrease);
-        (void)ON_HOST(accepted && renew_stale_scales(n, fit));
         fit->started = true;
         propose_step(n, fit, settings);
     }

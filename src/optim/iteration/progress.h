@@ -111,7 +111,7 @@ typedef struct {
     real *column_errors; /* of finite differences, as shares of the columns' lengths */
     real jacobian_error; /* the greatest of those */
     real start_cost;
-    int next_rescaling;  /* the iteration, or 0 for never */
+    bool shares_steps;   /* among dependent columns */
     bool takes_any_sums; /* that are positive definite, */
     bool has_poor_sums;  /* and sets this if they lost too many digits */
     bool swaps_systems;  /* `factor` and `tried` trade places, which spares a copy */

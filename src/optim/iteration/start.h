@@ -11,8 +11,6 @@
 /* A term of the model that is at most this share of the residual. */
 #define FAINT REAL(0.02)
 
-#define RESCALING_PERIOD 100
-
 /* What one pass over a fit's data finds. Missing points that are skipped do not count. */
 typedef struct {
     int64_t points;

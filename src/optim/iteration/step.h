@@ -45,6 +45,37 @@ INLINE void solve_damped(int n, fit_progress *fit) {
     fit->step_length = scaled_length(n, fit->scale, fit->trial);
 }
 
+#ifndef KERNEL_PRELUDE
+/* Where a few huge rows make the columns look alike, the factor's own step puts all the change on the first
+ * parameter. Damping far below every pivot shares it out. Returns false if there is nothing to share. */
+RARE bool solve_with_faint_damping(int n, fit_progress *fit) {
+    real least_pivot = 1;
+    bool has_dependent_column = false;
+    for (int j = 0; j < n; j++) {
+        if (fit->factor[AT(j, j)] != 0)
+            least_pivot = real_min(least_pivot, 1 / (fit->factor[AT(j, j)] * fit->scale[j]));
+        else
+            has_dependent_column |= safe_length(j, &fit->factor[AT(0, j)]) > 0;
+    }
+    fit->damping = REAL_EPSILON * least_pivot * least_pivot;
+    if (!has_dependent_column || fit->damping < SMALLEST_SUM)
+        return false;
+    solve_damped(n, fit);
+    return true;
+}
+
+/* Puts the undamped step in `trial`, unless the factor's own is the one to take. */
+INLINE bool solve_on_host(int n, fit_progress *fit) {
+    if (fit->full_step) {
+        copy_reals(n, fit->trial, fit->full_step);
+        return true;
+    }
+    if (fit->svd_space)
+        return solve_for_shortest_step(n, fit->factor, fit->trial, fit->svd_space);
+    return fit->shares_steps && fit->rank < full_rank(n, fit) && solve_with_faint_damping(n, fit);
+}
+#endif
+
 /* No damping above |D^-1 J'r| / radius reaches the radius. */
 INLINE real greatest_damping(int n, fit_progress *fit) {
     factor_to_triangle(n, fit->factor, fit->tried);

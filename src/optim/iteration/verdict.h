@@ -39,7 +39,7 @@
 /* The share of the model's digits that a finite difference must keep. */
 #define RELIABLE_SHARE_OF_DIGITS REAL(0.2)
 
-/* This many times the error of central differences, a residual is more than they can fail to remove. */
+/* The margin on the estimated error of central differences. */
 #define CLEAR_OF_DIFFERENCES 16
 
 #ifndef KERNEL_PRELUDE
@@ -101,8 +101,14 @@ INLINE bool gain_is_only_error(const fit_progress *fit) {
 }
 
 /* Worse conditioned, they show as a gain that stops shrinking. Shorter steps could not tell any more. */
-INLINE bool gain_has_levelled_off(const fit_progress *fit) {
-    return fit->jacobian_error > 0 && !fit->may_polish && fit->gain <= COST_RESOLUTION * cost_of_inliers(fit);
+INLINE bool gain_has_levelled_off(int n, const fit_progress *fit) {
+    if (fit->jacobian_error == 0 || fit->may_polish)
+        return false;
+    real condition = 1;
+    for (int j = 0; j < n; j++)
+        condition = real_max(condition, safe_length(j, &fit->factor[AT(0, j)]) * fit->factor[AT(j, j)]);
+    const real error = CLEAR_OF_DIFFERENCES * condition * fit->jacobian_error;
+    return fit->gain < real_min(error * error, COST_RESOLUTION) * cost_of_inliers(fit);
 }
 
 /* Residuals that vanish at a singular point take the rank with them, long before rounding excuses them. */

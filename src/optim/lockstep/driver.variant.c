@@ -60,9 +60,10 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
         PLACE(fit->lower, n);
         PLACE(fit->upper, n);
         PLACE(fit->held, n);
-        if (job_takes_differences(run->job)) {
+        if (run->model->jacobian_error > 0) {
             step_plan *steps = &run->slots[k].steps;
             PLACE(fit->column_errors, n);
+            PLACE(run->slots[k].trip.home, n);
             PLACE(steps->columns, n * (int64_t)(sizeof *steps->columns / sizeof(real)));
             PLACE(steps->probes, n * (int64_t)(sizeof *steps->probes / sizeof(real)));
             PLACE(steps->findings, n * (int64_t)(sizeof *steps->findings / sizeof(real)));
@@ -72,6 +73,7 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
         fit->swaps_systems = true;
         fit->lapack_space = run->lapack_space;
         fit->svd_space = run->svd_space;
+        fit->shares_steps = job_has_callback(run->job) && run->settings.step_solver == SOLVER_AUTO;
         fit->model_precision = (real)run->job->model_precision;
         fit->evaluator = run->threads == 1 && run->model->add_diagonal ? run->model : NULL;
     }
@@ -152,7 +154,7 @@ static void stop_for_model(lockstep *run) {
     run->outcome->cancelled = run->outcome->stopped_by_model = true;
     for (fit_slot *slot = run->slots; slot < run->slots + run->running; slot++) {
         lend_scratch(&slot->fit, run->scratch);
-        slot->fit.state = slot->fit.cost < REAL_MAX ? FIT_CANCELLED : FIT_NOT_BEGUN;
+        slot_stop(slot, run->job);
         store(run, slot);
     }
 }
@@ -172,8 +174,7 @@ static void advance_all(lockstep *run) {
 static void report_iteration(lockstep *run, int reported) {
     const fit_slot *slot = run->slots;
     if (slot->fit.state == FIT_RUNNING && slot->fit.iterations > reported)
-        optgpu_report_iteration(run->job, run->outcome, slot->index, reported,
-                                (double)cost_without_unit(&slot->fit));
+        optgpu_report_iteration(run->job, run->outcome, slot->index, reported, slot_best_cost(slot));
     if (run->outcome->cancelled)
         run->settings.max_iterations = CANCELLED;
 }

@@ -50,7 +50,7 @@ typedef struct evaluator evaluator;
  * has more than `most_at_once` fits. */
 struct evaluator {
     int64_t most_at_once;
-    double jacobian_error; /* relative to a column's length; 0 if it is only rounding */
+    double jacobian_error; /* of forward differences; unless it is 0, requests have probes */
     memory_pool *systems;  /* host memory that a device can write; NULL if any will do */
 
     optgpu_status (*survey)(evaluator *self, int64_t first, int64_t count, fit_survey *surveys);

@@ -7,11 +7,24 @@
 #include "optim/iteration/start.h"
 #include "optim/lockstep/evaluator.h"
 
+/* See slot_excursion.h. */
+typedef struct {
+    enum { EXCURSION_NONE, EXCURSION_AWAY, EXCURSION_BACK } stage;
+    real *home;
+    real home_cost, margin;
+    int home_rank, greatest_rank;
+    int shortenings;
+    int verdict;
+} excursion;
+
 typedef struct {
     fit_progress fit;
     int64_t index;
     data_survey data;
     step_plan steps; /* without arrays unless the job takes differences */
+    excursion trip;
+    real earlier_cost; /* and rank, of the best point before the fit began again */
+    int earlier_rank;
     bool may_approximate;
     bool best_is_approximate;
     bool best_is_rough; /* It rests on forward differences, or on sums that lost too many digits. */
@@ -20,6 +33,8 @@ typedef struct {
 
 #define slot_begin VARIANT(optgpu_slot_begin)
 #define slot_request VARIANT(optgpu_slot_request)
+#define slot_stop VARIANT(optgpu_slot_stop)
+#define slot_best_cost VARIANT(optgpu_slot_best_cost)
 #define slot_advance VARIANT(optgpu_slot_advance)
 
 void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey survey);
@@ -27,5 +42,10 @@ evaluation slot_request(const fit_slot *slot);
 
 /* The fit must have its scratch arrays. */
 void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settings, const evaluation *answer);
+
+/* Ends the fit at the best point that it has, without another evaluation. */
+void slot_stop(fit_slot *slot, const fit_job *job);
+
+double slot_best_cost(const fit_slot *slot);
 
 #endif

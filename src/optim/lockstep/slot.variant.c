@@ -3,6 +3,7 @@
 
 #include "optim/cpu/instance.h"
 #include "optim/lockstep/slot_differences.h"
+#include "optim/lockstep/slot_excursion.h"
 
 /* An approximate pivot says nothing of the rank unless its square is this share of its column's. */
 #define CLEAR_APPROXIMATE_PIVOT REAL(1e-3)
@@ -17,7 +18,6 @@ static void begin_at_trial(fit_slot *slot, const fit_job *job) {
     /* Sums show by themselves whether a model that gives residuals is too small for them. */
     fit->careful &= job_has_observations(job);
     slot->best_is_approximate = slot->best_is_rough = false;
-    fit->next_rescaling = job_has_callback(job) ? RESCALING_PERIOD : 0;
 }
 
 static void prepare_request(fit_slot *slot, const fit_job *job) {
@@ -36,6 +36,9 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
     slot->may_approximate = job->mixed_type != job->type;
     slot->was_promoted = false;
     slot->fit.takes_any_sums = job->settings.step_solver == SOLVER_CHOLESKY;
+    slot->trip.stage = EXCURSION_NONE;
+    slot->earlier_cost = REAL_MAX;
+    slot->earlier_rank = 0;
     slot->fit.start_cost = 0;
     begin_at_trial(slot, job);
     if (takes_differences(slot))
@@ -89,19 +92,34 @@ static void review_precision(fit_slot *slot, const fit_settings *settings, real 
         promote(slot);
 }
 
-/* Every verdict, rank and error rests on an evaluation in full precision, with sound pivots and central
- * differences. */
-static void confirm(fit_slot *slot, const fit_job *job) {
+static void begin_again_at_trial(fit_slot *slot, const fit_job *job) {
     fit_progress *fit = &slot->fit;
     const int iterations = fit->iterations, greatest_rank = fit->greatest_rank;
+    if (fit->cost < REAL_MAX) {
+        slot->earlier_cost = cost_without_unit(fit);
+        slot->earlier_rank = fit->rank;
+    }
     slot->was_promoted |= slot->best_is_approximate && fit->state == FIT_STALLED;
     slot->may_approximate = fit->takes_any_sums = false;
     if (takes_differences(slot))
         optgpu_finish_with_central_steps(&slot->steps);
-    copy_reals(job->model->parameter_count, fit->trial, fit->best);
     begin_at_trial(slot, job);
     fit->iterations = iterations;
     fit->greatest_rank = greatest_rank;
+}
+
+/* Every verdict, rank and error rests on an evaluation in full precision, with sound pivots and central
+ * differences. */
+static void confirm(int n, fit_slot *slot, const fit_job *job, const fit_settings *settings) {
+    fit_progress *fit = &slot->fit;
+    const bool suspects_noise = takes_differences(slot) && fit->state == FIT_STALLED &&
+                                !fit->has_idle_parameter && fit->rank == full_rank(n, fit) &&
+                                optgpu_order_noise_test(&slot->steps);
+    if (slot->best_is_approximate || slot->best_is_rough || suspects_noise)
+        copy_reals(n, fit->trial, fit->best);
+    else if (!takes_differences(slot) || !excursion_goes_on(n, slot, settings))
+        return;
+    begin_again_at_trial(slot, job);
 }
 
 /* Returns whether the iteration may have it. If not, the same parameters are evaluated again. */
@@ -131,6 +149,7 @@ static void advance(int n, fit_slot *slot, const fit_settings *settings, const e
         fit->greatest_rank = greatest_rank;
     if (fit->has_new_best) {
         fit->start_cost = real_max(fit->start_cost, fit->cost);
+        slot->trip.greatest_rank = (int)larger(slot->trip.greatest_rank, fit->rank);
         slot->best_is_approximate = answer->is_approximate;
         slot->best_is_rough = fit->has_poor_sums || is_forward;
     }
@@ -147,10 +166,27 @@ void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settin
     fit->given_step = answer->step;
     if (admit_answer(n, slot, answer)) {
         advance(n, slot, settings, answer, is_forward);
-        if (fit->state != FIT_RUNNING && (slot->best_is_approximate || slot->best_is_rough))
-            confirm(slot, job);
+        if (fit->state != FIT_RUNNING)
+            confirm(n, slot, job, settings);
         else if (answer->is_approximate && earlier_gain > 0)
             review_precision(slot, settings, earlier_gain);
     }
     prepare_request(slot, job);
+}
+
+void slot_stop(fit_slot *slot, const fit_job *job) {
+    fit_progress *fit = &slot->fit;
+    if (slot->trip.stage != EXCURSION_NONE && slot->trip.home_cost < fit->cost) {
+        copy_reals(job->model->parameter_count, fit->best, slot->trip.home);
+        fit->cost = slot->trip.home_cost;
+    } else if (fit->cost == REAL_MAX && slot->earlier_cost < REAL_MAX) {
+        fit->cost = slot->earlier_cost * fit->unit * fit->unit;
+    }
+    fit->rank = fit->started ? fit->rank : slot->earlier_rank;
+    fit->state = fit->cost < REAL_MAX ? FIT_CANCELLED : FIT_NOT_BEGUN;
+}
+
+double slot_best_cost(const fit_slot *slot) {
+    const real cost = cost_without_unit(&slot->fit);
+    return (double)(slot->earlier_cost < REAL_MAX ? real_min(cost, slot->earlier_cost) : cost);
 }

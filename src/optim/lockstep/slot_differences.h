@@ -62,8 +62,9 @@ INLINE bool review_differences(int n, fit_slot *slot) {
 INLINE void choose_next_differences(int n, fit_slot *slot, const fit_settings *settings, bool was_forward) {
     const fit_progress *fit = &slot->fit;
     const real share = real_max(GAIN_FOR_CENTRAL, TOLERANCES_FOR_CENTRAL * (real)settings->cost_tolerance);
-    if (fit->started &&
-        (fit->gain <= share * cost_of_inliers(fit) + rounding_level(fit, 1) || fit->futile_restarts > 0))
+    /* A start of zeros always needs a restart. */
+    const bool was_stuck = fit->futile_restarts > 0 && fit->restart_cost < fit->start_cost;
+    if (fit->started && (fit->gain <= share * cost_of_inliers(fit) + rounding_level(fit, 1) || was_stuck))
         optgpu_finish_with_central_steps(&slot->steps);
     slot->steps.stays_central |= was_forward && fit->rank < fit->greatest_rank;
     slot->steps.is_central |= fit->rank < full_rank(n, fit);
