@@ -17,6 +17,7 @@ optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int
                {"OPTGPU_COST_TOLERANCE", (double)fit->settings.cost_tolerance},
                {"OPTGPU_STEP_TOLERANCE", (double)fit->settings.step_tolerance},
                {"OPTGPU_STEP_SOLVER", fit->settings.step_solver},
+               {"OPTGPU_DIFFERENCES", fit->differences},
                {"OPTGPU_LOSS", fit->loss},
                {"OPTGPU_LOSS_SCALE", fit->loss_scale},
                {"OPTGPU_SKIP_MISSING", fit->skips_missing}};
@@ -64,47 +65,48 @@ static void merge_jobs(void *user, void *earlier, void *later) {
     joint->most_at_once = larger(joint->most_at_once, more->most_at_once);
     joint->points += more->points;
     joint->jacobian_error = fmax(joint->jacobian_error, more->jacobian_error);
+    joint->model_precision = fmax(joint->model_precision, more->model_precision);
     joint->has_progress |= more->has_progress;
     for (int k = 0; k < RESULT_COUNT; k++)
         joint->wants_result[k] |= more->wants_result[k];
-    for (int has = 0; has < 2; has++) {
-        joint->rank_by_sigma[has] = (int)smaller(joint->rank_by_sigma[has], more->rank_by_sigma[has]);
-        joint->rank_by_observations[has] =
-            (int)smaller(joint->rank_by_observations[has], more->rank_by_observations[has]);
-    }
+    for (int trait = 0; trait < TRAIT_COUNT; trait++)
+        joint->first_with[trait] = (int)smaller(joint->first_with[trait], more->first_with[trait]);
 }
 
-/* Of two ranks that differ, the one without the array speaks. */
-static optgpu_status require_alike(const rank_group *group, const char *name, const int *rank_by_array) {
-    if (rank_by_array[false] == group->rank && rank_by_array[true] != NO_RANK)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is not bound, but on rank %d it is", name,
-                    rank_by_array[true]);
+static bool has_trait(const fit_job *job, int trait) {
+    return trait == TRAIT_OBSERVATIONS ? job_has_observations(job)
+           : trait == TRAIT_SIGMA      ? job->weighted
+                                       : !job_takes_differences(job);
+}
+
+static optgpu_status compare_traits(const fit_job *job, const joint_job *joint) {
+    static const char *const names[TRAIT_COUNT] = {"OPTGPU_IN_OBSERVED", "OPTGPU_IN_SIGMA", "a Jacobian"};
+    for (int trait = 0; trait < TRAIT_COUNT; trait++)
+        if (joint->first_with[trait] != NO_RANK && !has_trait(job, trait))
+            return FAIL(OPTGPU_INVALID_ARGUMENT, "the plan lacks %s, which rank %d has", names[trait],
+                        joint->first_with[trait]);
     return OPTGPU_OK;
 }
 
 optgpu_status optgpu_join_jobs(rank_group *group, const fit_job *job, const evaluator *local,
                                joint_job *joint) {
     TRY(optgpu_group_agree(group, OPTGPU_OK));
-    *joint = (joint_job){.most_at_once = 1,
-                         .has_progress = job->progress != NULL,
-                         .rank_by_sigma = {NO_RANK, NO_RANK},
-                         .rank_by_observations = {NO_RANK, NO_RANK}};
+    *joint = (joint_job){
+        .most_at_once = 1, .model_precision = job->model_precision, .has_progress = job->progress != NULL};
+    for (int trait = 0; trait < TRAIT_COUNT; trait++)
+        joint->first_with[trait] = local && has_trait(job, trait) ? group->rank : NO_RANK;
     for (int k = 0; k < RESULT_COUNT; k++)
         joint->wants_result[k] = job->results[k].values != NULL;
     if (local) {
         joint->most_at_once = smaller(local->most_at_once, job->fits);
         joint->points = job_mean_points(job);
         joint->jacobian_error = local->jacobian_error;
-        joint->rank_by_sigma[job->weighted] = group->rank;
-        joint->rank_by_observations[job_has_observations(job)] = group->rank;
     }
     optgpu_group_reduce(group, joint, &(joint_job){0}, sizeof *joint, merge_jobs, NULL);
     optgpu_group_broadcast(group, joint, sizeof *joint);
 
     optgpu_status status = compare_limits(group, job);
-    if (status == OPTGPU_OK)
-        status = require_alike(group, "OPTGPU_IN_OBSERVED", joint->rank_by_observations);
-    if (status == OPTGPU_OK)
-        status = require_alike(group, "OPTGPU_IN_SIGMA", joint->rank_by_sigma);
+    if (status == OPTGPU_OK && local)
+        status = compare_traits(job, joint);
     return optgpu_group_agree(group, status);
 }

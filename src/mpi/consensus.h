@@ -5,15 +5,17 @@
 #include "mpi/group.h"
 #include "optim/lockstep/evaluator.h"
 
+/* What either all ranks with rows have, or none. */
+enum { TRAIT_OBSERVATIONS, TRAIT_SIGMA, TRAIT_JACOBIAN, TRAIT_COUNT };
+
 /* The jobs of all ranks as one. */
 typedef struct {
     int64_t most_at_once;
     int64_t points; /* of an average fit */
-    double jacobian_error;
+    double jacobian_error, model_precision;
     bool has_progress;
     bool wants_result[RESULT_COUNT];
-    /* The first rank with rows that lacks such an array, and the first that has it. */
-    int rank_by_sigma[2], rank_by_observations[2];
+    int first_with[TRAIT_COUNT]; /* a rank with rows, or NO_RANK */
 } joint_job;
 
 optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int64_t fits);

@@ -15,9 +15,10 @@ static fit_job whole_job(const fit_job *job, const joint_job *joint, rounds *ser
     fit_job whole = *job;
     whole.points = larger(joint->points, 1);
     whole.offsets = NULL;
-    whole.weighted = joint->rank_by_sigma[true] != NO_RANK;
+    whole.weighted = joint->first_with[TRAIT_SIGMA] != NO_RANK;
     whole.input_count =
-        job->model->variable_count + (joint->rank_by_observations[true] != NO_RANK) + whole.weighted;
+        job->model->variable_count + (joint->first_with[TRAIT_OBSERVATIONS] != NO_RANK) + whole.weighted;
+    whole.model_precision = joint->model_precision;
     whole.results = results->arrays;
     whole.progress = joint->has_progress ? optgpu_rounds_progress : NULL;
     whole.progress_user = service;

@@ -1,7 +1,9 @@
 #include "mpi/rounds.h"
 
 #include "core/error.h"
+#include "optim/callback/probe.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,18 +30,36 @@ static int64_t system_bytes(const rounds *self) {
     return EVALUATION_SIZE((int64_t)self->job->model->parameter_count) * type_bytes(self->job->type);
 }
 
+static int64_t probe_count(const rounds *self) {
+    return self->joint.jacobian_error > 0 ? self->job->model->parameter_count : 0;
+}
+
+/* A question's arrays, then its probes. */
+static int64_t attachment_bytes(const rounds *self) {
+    return ARRAYS_PER_QUESTION * array_bytes(self) + probe_count(self) * (int64_t)sizeof(probe);
+}
+
 static int64_t questions_bytes(const rounds *self, int64_t count) {
-    return count * ((int64_t)sizeof(evaluation) + ARRAYS_PER_QUESTION * array_bytes(self));
+    return count * ((int64_t)sizeof(evaluation) + attachment_bytes(self));
+}
+
+static int64_t findings_bytes(const rounds *self) {
+    return probe_count(self) * (int64_t)sizeof(probe_findings);
 }
 
 static int64_t system_offset(const rounds *self, int64_t k) {
-    return ALIGNMENT + k * round_up(system_bytes(self), ALIGNMENT);
+    return ALIGNMENT +
+           k * (round_up(system_bytes(self), ALIGNMENT) + round_up(findings_bytes(self), ALIGNMENT));
+}
+
+static int64_t findings_offset(const rounds *self, int64_t k) {
+    return system_offset(self, k) + round_up(system_bytes(self), ALIGNMENT);
 }
 
 static evaluation *questions_of(const rounds *self) { return (void *)self->questions; }
 
 static char *arrays_of(const rounds *self, int64_t count, int64_t k) {
-    return (char *)(questions_of(self) + count) + k * ARRAYS_PER_QUESTION * array_bytes(self);
+    return (char *)(questions_of(self) + count) + k * attachment_bytes(self);
 }
 
 static void pack_questions(rounds *self, const evaluation *list, int64_t count) {
@@ -50,6 +70,9 @@ static void pack_questions(rounds *self, const evaluation *list, int64_t count) 
         questions_of(self)[k] = list[k];
         for (int a = 0; a < ARRAYS_PER_QUESTION && arrays[a]; a++)
             memcpy(arrays_of(self, count, k) + a * bytes, arrays[a], (size_t)bytes);
+        if (list[k].probes)
+            memcpy(arrays_of(self, count, k) + ARRAYS_PER_QUESTION * bytes, list[k].probes,
+                   (size_t)probe_count(self) * sizeof(probe));
     }
 }
 
@@ -66,6 +89,11 @@ static void unpack_questions(rounds *self, int64_t count) {
         question->upper = constrained ? arrays + 3 * bytes : NULL;
         question->system = self->answers + system_offset(self, k);
         question->may_approximate = false;
+        if (probe_count(self) > 0) {
+            question->probes = (const void *)(arrays + ARRAYS_PER_QUESTION * bytes);
+            question->findings =
+                memset(self->answers + findings_offset(self, k), 0, (size_t)findings_bytes(self));
+        }
     }
 }
 
@@ -105,6 +133,14 @@ static void merge_surveys(fit_survey *surveys, const fit_survey *more, int64_t c
     }
 }
 
+static void merge_findings(probe_findings *findings, const probe_findings *more, int64_t count) {
+    for (int64_t j = 0; j < count; j++)
+        findings[j] =
+            (probe_findings){fmax(findings[j].slope, more[j].slope), fmax(findings[j].bend, more[j].bend),
+                             fmax(findings[j].near_failed, more[j].near_failed),
+                             fmax(findings[j].far_failed, more[j].far_failed)};
+}
+
 typedef struct {
     const rounds *self;
     const command *order;
@@ -121,9 +157,12 @@ static void merge_answers(void *user, void *earlier, void *later) {
         return;
     if (order->kind == SURVEY)
         merge_surveys((void *)((char *)earlier + ALIGNMENT), (void *)((char *)later + ALIGNMENT), order->count);
-    for (int64_t k = 0; order->kind == EVALUATE && k < order->count; k++)
-        self->merger->add(self->job, &questions_of(self)[k], (char *)later + system_offset(self, k),
-                          self->scratch);
+    for (int64_t k = 0; order->kind == EVALUATE && k < order->count; k++) {
+        const evaluation *question = &questions_of(self)[k];
+        self->merger->add(self->job, question, (char *)later + system_offset(self, k), self->scratch);
+        merge_findings(question->findings, (void *)((char *)later + findings_offset(self, k)),
+                       probe_count(self));
+    }
 }
 
 static void carry_out(rounds *self, const command *order) {
@@ -178,8 +217,10 @@ static optgpu_status evaluate(evaluator *joint, evaluation *list, int64_t count)
     rounds *self = (rounds *)joint;
     pack_questions(self, list, count);
     TRY(lead_round(self, (command){EVALUATE, .count = count}));
-    for (int64_t k = 0; k < count; k++)
-        memcpy(list[k].system, self->answers + system_offset(self, k), (size_t)system_bytes(self));
+    for (int64_t k = 0; k < count; k++) {
+        memcpy(list[k].system, questions_of(self)[k].system, (size_t)system_bytes(self));
+        merge_findings(list[k].findings, questions_of(self)[k].findings, probe_count(self));
+    }
     return OPTGPU_OK;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 
     memory_pool own_pool;
     char *questions; /* the round's evaluations, then their arrays */
-    char *answers;   /* a round_news, then surveys or systems */
+    char *answers;   /* a round_news, then surveys, or systems with their findings */
     char *incoming;  /* other ranks' answers */
     void *scratch;
 } rounds;

@@ -58,10 +58,10 @@ static void check_mismatches(void) {
     check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 2, OPTGPU_LOSS is");
     kind = decay;
     kind.weighted = rank != 1;
-    check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 1, OPTGPU_IN_SIGMA is not bound");
+    check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 1, the plan lacks OPTGPU_IN_SIGMA");
     kind = simulation;
     kind.gives_residuals = rank == 0;
-    check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 0, OPTGPU_IN_OBSERVED is not bound");
+    check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 0, the plan lacks OPTGPU_IN_OBSERVED");
 
     problem *share = open_share(decay);
     const double lower[] = {0, 0, rank == 2 ? -1 : 0};
