@@ -103,6 +103,27 @@ TEST(a_callback_is_called_only_inside_the_bounds) {
     }
 }
 
+TEST(an_amplitude_held_at_zero_excuses_its_shape_but_an_offset_does_not) {
+    FOR_EACH_TYPE (type) {
+        batch b = batch_open(test_context(), type, "a*exp(-b*(x+1))+c", "a,b,c", 2, 20);
+        uint64_t seed = 6;
+        batch_add_box(&b);
+        batch_simulate(&b, 0, VALUES(-5, 1, 3), 0.01, VALUES(0.1, 1, 1), &seed);
+        batch_simulate(&b, 1, VALUES(5, 1, -3), 0.01, VALUES(1, 1e4, 0), &seed);
+        b.lower[0] = b.lower[5] = 0;
+        b.lower[1] = 0.5, b.upper[1] = 2;
+        for (int flags = 0; flags <= OPTGPU_HAS_JACOBIAN; flags++) {
+            formula_callback *callback = callback_open(&b, b.ctx, flags);
+            CHECK_FAILS(callback_run(callback), OPTGPU_NOT_CONVERGED,
+                        "1 of 2 fits did not converge; the first has index 1");
+            CHECK(callback->b.parameters[0] == 0 && callback->b.states[1] == OPTGPU_STATE_STALLED);
+            CHECK_EQUAL(callback->b.parameter_states[1], OPTGPU_PARAMETER_UNDETERMINED);
+            callback_close(callback);
+        }
+        batch_close(&b);
+    }
+}
+
 TEST(a_callback_fits_under_each_loss) {
     for (optgpu_loss loss = OPTGPU_LOSS_HUBER; loss <= OPTGPU_LOSS_POISSON; loss++) {
         batch b = batch_open(test_context(), test_device_has_fp64() ? OPTGPU_F64 : OPTGPU_F32, "a*exp(-b*x)+c",

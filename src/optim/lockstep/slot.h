@@ -23,6 +23,7 @@ typedef struct {
     data_survey data;
     step_plan steps; /* without arrays unless the job takes differences */
     excursion trip;
+    enum { MUTING_KNOWN, MUTING_UNTESTED, MUTING_IN_TEST } muting; /* see slot_muting.h */
     real earlier_cost; /* and rank, of the best point before the fit began again */
     int earlier_rank;
     bool may_approximate;

@@ -4,6 +4,7 @@
 #include "optim/cpu/instance.h"
 #include "optim/lockstep/slot_differences.h"
 #include "optim/lockstep/slot_excursion.h"
+#include "optim/lockstep/slot_muting.h"
 
 /* An approximate pivot says nothing of the rank unless its square is this share of its column's. */
 #define CLEAR_APPROXIMATE_PIVOT REAL(1e-3)
@@ -36,6 +37,9 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
     slot->may_approximate = job->mixed_type != job->type;
     slot->was_promoted = false;
     slot->fit.takes_any_sums = job->settings.step_solver == SOLVER_CHOLESKY;
+    slot->muting = job_has_callback(job) ? MUTING_UNTESTED : MUTING_KNOWN;
+    for (int k = 0; slot->muting == MUTING_UNTESTED && k < 2 * job->model->parameter_count; k++)
+        slot->fit.muted_by[k] = 0;
     slot->trip.stage = EXCURSION_NONE;
     slot->earlier_cost = REAL_MAX;
     slot->earlier_rank = 0;
@@ -48,7 +52,8 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
 
 evaluation slot_request(const fit_slot *slot) {
     const fit_progress *fit = &slot->fit;
-    const bool may_be_rejected = fit->started && !is_concluding(fit) && !is_reviewing(fit);
+    const bool may_be_rejected =
+        fit->started && !is_concluding(fit) && !is_reviewing(fit) && slot->muting != MUTING_IN_TEST;
     return (evaluation){.fit = slot->index,
                         .parameters = fit->trial,
                         .lower = fit->constrained ? fit->lower : NULL,
@@ -117,9 +122,19 @@ static void confirm(int n, fit_slot *slot, const fit_job *job, const fit_setting
                                 optgpu_order_noise_test(&slot->steps);
     if (slot->best_is_approximate || slot->best_is_rough || suspects_noise)
         copy_reals(n, fit->trial, fit->best);
-    else if (!takes_differences(slot) || !excursion_goes_on(n, slot, settings))
+    else if (begin_muting_test(n, slot) || !takes_differences(slot) || !excursion_goes_on(n, slot, settings))
         return;
     begin_again_at_trial(slot, job);
+}
+
+static void judge_muting(int n, fit_slot *slot, const fit_job *job, const fit_settings *settings) {
+    slot->fit.state = FIT_STALLED;
+    if (end_muting_test(n, slot)) {
+        copy_reals(n, slot->fit.trial, slot->fit.best);
+        begin_again_at_trial(slot, job);
+    } else {
+        confirm(n, slot, job, settings);
+    }
 }
 
 /* Returns whether the iteration may have it. If not, the same parameters are evaluated again. */
@@ -164,7 +179,9 @@ void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settin
     const bool is_forward = takes_differences(slot) && !slot->steps.is_central;
     fit->given_lengths = answer->lengths;
     fit->given_step = answer->step;
-    if (admit_answer(n, slot, answer)) {
+    if (slot->muting == MUTING_IN_TEST) {
+        judge_muting(n, slot, job, settings);
+    } else if (admit_answer(n, slot, answer)) {
         advance(n, slot, settings, answer, is_forward);
         if (fit->state != FIT_RUNNING)
             confirm(n, slot, job, settings);

@@ -44,7 +44,7 @@ INLINE void move_along_open_direction(fit_progress *fit, int j, real share) {
 /* Returns whether there is an open direction, and if so leaves the new start in `trial`. */
 INLINE bool set_out(int n, fit_slot *slot, const fit_settings *settings) {
     fit_progress *fit = &slot->fit;
-    const int open_count = full_rank(n, fit) - fit->rank;
+    const int open_count = full_rank(n, fit) - fit->rank - fit->muted_count;
     if (fit->state != FIT_CONVERGED || open_count == 0 || is_exact(fit) || is_exact_for_differences(fit))
         return false;
     factor_to_triangle(n, fit->factor, fit->tried);
@@ -73,7 +73,7 @@ INLINE bool turn_home(int n, fit_slot *slot) {
     fit_progress *fit = &slot->fit;
     const real change = fit->cost - slot->trip.home_cost;
     if (change < -slot->trip.margin) {
-        if (fit->state == FIT_CONVERGED && fit->rank < full_rank(n, fit) && !is_exact(fit))
+        if (fit->state == FIT_CONVERGED && fit->rank + fit->muted_count < full_rank(n, fit) && !is_exact(fit))
             fit->state = FIT_STALLED;
         return false;
     }
