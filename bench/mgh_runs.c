@@ -81,7 +81,7 @@ static bool is_level(const mgh_problem *problem, const double *x) {
 /* It changes x. */
 static mgh_result judge(const counted_problem *counted, double *x, bool claims_success) {
     const mgh_problem *problem = counted->problem;
-    mgh_result result = {claims_success, cost_at(problem, x), .calls = counted->calls};
+    mgh_result result = {cost_at(problem, x), counted->calls, .claims_success = claims_success};
     result.is_reached = result.cost <= problem->minimum * (1 + COST_SHARE) + ZERO_COST ||
                         fabs(result.cost - problem->local_minimum) <= COST_SHARE * problem->local_minimum;
     if (claims_success && !result.is_reached) {

@@ -10,9 +10,9 @@
 enum { MGH_STARTS = 3 };
 
 typedef struct {
-    bool claims_success;
     double cost;
-    int calls;       /* for values, with or without a Jacobian */
+    int calls; /* for values, with or without a Jacobian */
+    bool claims_success;
     bool is_reached; /* The cost is a published minimum's, or lower. */
     bool is_false;   /* It claims success where a gradient remains, or from where lmder still descends. */
 } mgh_result;

@@ -30,7 +30,7 @@ typedef struct {
 } scratch;
 
 static inline optgpu_status reserve_scratch(scratch *room, int64_t bytes) {
-    if (bytes <= room->bytes)
+    if (bytes <= 0 || bytes <= room->bytes)
         return OPTGPU_OK;
     free(room->memory);
     room->memory = malloc((size_t)bytes);
