@@ -185,9 +185,6 @@ static optgpu_status check_problem(const optgpu_fit *fit, int64_t points) {
     if (fit->loss == OPTGPU_LOSS_POISSON && binding_of(fit, OPTGPU_IN_SIGMA)->values)
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "the Poisson loss takes no sigma, since the model itself is the variance of a count");
-    if (fit->exchange && fit->model->evaluate && !(fit->model->flags & OPTGPU_HAS_JACOBIAN))
-        return FAIL(OPTGPU_UNSUPPORTED,
-                    "a callback whose rows are shared among ranks needs OPTGPU_HAS_JACOBIAN");
     if (!gives_residuals(fit))
         return OPTGPU_OK;
     if (binding_of(fit, OPTGPU_IN_SIGMA)->values)
