@@ -189,18 +189,14 @@ static batch fourier_series(int terms) {
     return b;
 }
 
-TEST(any_parameter_count_up_to_the_limit_agrees) {
-    const int counts[] = {1, 2, 6, 7, 11, 21, MOST_KERNEL_PARAMETERS};
+TEST(any_parameter_count_agrees) {
+    const int counts[] = {1, 2, 6, 7, 11, 21, MOST_KERNEL_PARAMETERS, MOST_KERNEL_PARAMETERS + 1};
     for (int i = 0; i < COUNT_OF(counts); i++) {
         batch b = fourier_series(counts[i]);
+        if (counts[i] == MOST_KERNEL_PARAMETERS)
+            REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_PATH, OPTGPU_PATH_SMALL));
         check_against_cpu(&b);
     }
-    batch wide = fourier_series(MOST_KERNEL_PARAMETERS + 1);
-    if (test_device_is_gpu())
-        CHECK_FAILS(batch_run(&wide), OPTGPU_UNSUPPORTED, "at most 64 parameters");
-    else
-        REQUIRE_OK(batch_run(&wide));
-    batch_close(&wide);
 }
 
 TEST(a_formula_may_have_many_variables) {

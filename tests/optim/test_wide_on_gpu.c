@@ -56,6 +56,32 @@ TEST(many_wide_fits_agree_with_the_cpu) {
         check_peaks(OPTGPU_F64, 16, fits, 0);
 }
 
+/* So many systems are delivered while the next list is computed. Some fits are bad, and some need a QR. */
+TEST(lists_of_a_large_batch_take_turns) {
+    if (!test_device_is_gpu())
+        SKIP("it needs a GPU");
+    enum { TERMS = 90, FITS = 1100, POINTS = 128, BAD = 500, ILL_CONDITIONED = 97 };
+    const char *formula = "p0", *names = "p0";
+    for (int j = 1; j < TERMS; j++) {
+        formula = test_format("%s+p%d*cos(%d*pi*x)", formula, j, j);
+        names = test_format("%s,p%d", names, j);
+    }
+    batch b = batch_open(test_context(), OPTGPU_F32, formula, names, FITS, POINTS);
+    batch_spread_x(&b, 0.5 / POINTS, 1 - 0.5 / POINTS);
+    b.weighted = true;
+    for (int64_t i = 0; i < (int64_t)FITS * POINTS; i++) {
+        const int64_t fit = i / POINTS;
+        b.y[i] = fit == BAD ? (double)NAN : (double)fit + cos((double)(fit % (TERMS - 1) + 1) * M_PI * b.x[i]);
+        b.sigma[i] = fit % ILL_CONDITIONED == 0 && i % POINTS == 0 ? 1e-2 : 1;
+    }
+    CHECK_FAILS(batch_run(&b), OPTGPU_NOT_CONVERGED, "1 of 1100");
+    for (int64_t fit = 0; fit < FITS; fit++)
+        for (int j = 0; j < TERMS && fit != BAD; j++)
+            REQUIRE(CHECK_NEAR(b.parameters[fit * TERMS + j], j == 0 ? (double)fit : j == fit % (TERMS - 1) + 1,
+                               2e-3));
+    batch_close(&b);
+}
+
 TEST(a_formula_with_300_parameters_runs_on_a_gpu) {
     if (!test_device_is_gpu())
         SKIP("it needs a GPU");

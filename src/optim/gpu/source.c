@@ -71,6 +71,7 @@ static bool write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
                                                   [ROLE_WEIGH_COLUMNS] = "weigh_columns",
                                                   [ROLE_PREPARE_SUMS] = "prepare_sums",
                                                   [ROLE_PACK_SYSTEM] = "pack_system",
+                                                  [ROLE_DELIVER] = "deliver",
                                                   [ROLE_STACK_DAMPING] = "stack_damping",
                                                   [ROLE_NARROW_COLUMNS] = "narrow_columns",
                                                   [ROLE_WIDEN_PRODUCT] = "widen_product"};

@@ -66,6 +66,8 @@ typedef struct {
     int64_t totals, stretches;      /* TOTAL_COUNT reals for each stretch of each item */
     int64_t vectors;                /* 2 n reals for each item */
     int64_t host_vectors;
+    /* Unless these are 0, an evaluation of each item and its address on the host wait here for delivery. */
+    int64_t parcels, addresses;
     int64_t info, solve_info; /* an int for each item; 0 if its factorization or solve succeeded */
     int64_t form;
     int64_t adds;

@@ -1,4 +1,4 @@
-/* Writes the upper triangle of `from` to the host, as the evaluation that its request waits for. */
+/* Packs the upper triangle of `from` as the evaluation that its request waits for. */
 #include "optim/kernel/items.h"
 
 INLINE unsigned column_holding(unsigned entry) {
@@ -23,8 +23,11 @@ INLINE real packed_entry(const system_arguments *arguments, int64_t item, unsign
 
 KERNEL(GROUP_THREADS) void run(const system_arguments arguments) {
     const int64_t item = own_item(&arguments), n = arguments.n;
-    GLOBAL real *system =
-        PLAIN_POINTER(real, PLAIN_POINTER(const request_terms, arguments.requests.terms)[item].system);
+    const int64_t address = PLAIN_POINTER(const request_terms, arguments.requests.terms)[item].system;
+    GLOBAL real *system = arguments.parcels ? ITEM_PART(real, arguments.parcels, item, EVALUATION_SIZE(n))
+                                            : PLAIN_POINTER(real, address);
+    if (arguments.parcels && group_in_item(&arguments) == 0 && thread_in_group() == 0)
+        PLAIN_POINTER(int64_t, arguments.addresses)[item] = address;
     FOR_OWN_INDICES (entry, &arguments, EVALUATION_SIZE(n))
         system[entry] = entry < AT(n, n)
                             ? packed_entry(&arguments, item, entry)

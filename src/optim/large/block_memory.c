@@ -5,7 +5,12 @@
 /* Larger blocks are no faster. The host's part of one is pinned, which takes long. */
 #define USUAL_BLOCK_BYTES (1024 * MIB)
 #define HOST_BLOCK_BYTES (64 * MIB)
-#define SYSTEMS_BYTES (128 * MIB)
+
+/* For each list in flight. Together they stay within what the pinned pool keeps for the next run. */
+#define SYSTEMS_BYTES (80 * MIB)
+
+/* A smaller batch gains less by overlapping its lists than their launches cost. */
+#define LEAST_BYTES_TO_OVERLAP (16 * MIB)
 
 enum {
     /* A QR or a conversion needs room for up to two more copies of a block. */
@@ -13,7 +18,8 @@ enum {
     /* Wide systems are padded to what the matrix units read fastest. */
     PADDED_COLUMNS = 128,
     COLUMN_PADDING = 16,
-    MOST_FITS_AT_ONCE = 16384
+    MOST_FITS_AT_ONCE = 16384,
+    FEWEST_FITS_TO_OVERLAP = 64
 };
 
 static bool fills_on_host(const block_evaluator *blocks) {
@@ -22,6 +28,12 @@ static bool fills_on_host(const block_evaluator *blocks) {
 
 static int64_t bytes_per_row(const large_work *work) {
     return (work->n + 2) * work->real_bytes + host_bytes_per_point(work->job);
+}
+
+static bool overlaps_lists(const large_work *work) {
+    const fit_job *job = work->job;
+    return !job->exchange && job->fits >= FEWEST_FITS_TO_OVERLAP &&
+           job->fits >= LEAST_BYTES_TO_OVERLAP / (EVALUATION_SIZE(work->n) * work->real_bytes);
 }
 
 static void size_blocks(block_evaluator *blocks, int64_t block_bytes) {
@@ -33,7 +45,9 @@ static void size_blocks(block_evaluator *blocks, int64_t block_bytes) {
     const int64_t most_fits = smaller(SYSTEMS_BYTES / (side * side * work->real_bytes), MOST_FITS_AT_ONCE);
     const int64_t items = clamped(smaller(rows / points, most_fits), 1, work->job->fits);
     /* Equal shares leave no small last one. */
-    blocks->base.most_at_once = divide_up(work->job->fits, divide_up(work->job->fits, items));
+    const int64_t shares =
+        round_up(divide_up(work->job->fits, items), overlaps_lists(work) ? MOST_LISTS_IN_FLIGHT : 1);
+    blocks->base.most_at_once = divide_up(work->job->fits, shares);
     blocks->sums.ld = side < PADDED_COLUMNS ? side : round_up(side, COLUMN_PADDING);
     blocks->sums.stride = side * blocks->sums.ld;
 }
@@ -56,7 +70,7 @@ static optgpu_status take_memory(block_evaluator *blocks) {
                    {&blocks->vectors, MEMORY_DEVICE, items * 2 * n},
                    {&blocks->info, MEMORY_DEVICE, items},
                    {&blocks->solve_info, MEMORY_DEVICE, items},
-                   {&blocks->host_vectors, MEMORY_PINNED, items * 2 * n},
+                   {&blocks->host_vectors, MEMORY_PINNED, MOST_LISTS_IN_FLIGHT * items * 2 * n},
                    {&blocks->undefined, MEMORY_PINNED, items},
                    {&blocks->host_values, MEMORY_PINNED, items * host_rows},
                    {&blocks->host_jacobian, MEMORY_PINNED, items * host_rows * n}};
@@ -64,6 +78,8 @@ static optgpu_status take_memory(block_evaluator *blocks) {
         if (buffers[k].reals > 0)
             TRY(optgpu_large_take(work, buffers[k].kind, buffers[k].reals * work->real_bytes,
                                   buffers[k].memory));
+    if (overlaps_lists(work))
+        TRY(optgpu_delivery_open(&blocks->post, work, items));
     TRY(optgpu_sender_open(&blocks->sender, work, items, !work->job->exchange));
     const int64_t left =
         memory_budget(work->job, &work->gpu->description) - BLOCK_COPIES * items * rows * bytes_per_row(work);
@@ -90,6 +106,7 @@ optgpu_status optgpu_allocate_blocks(block_evaluator *blocks) {
         const optgpu_status status = take_memory(blocks);
         if (status != OPTGPU_OUT_OF_MEMORY || block_bytes <= least_bytes)
             return status;
+        optgpu_delivery_close(&blocks->post);
         optgpu_large_release(work);
     }
 }

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Below this the host adds the damping sooner. */
 enum { FEWEST_PARAMETERS_TO_DAMP = 384 };
@@ -42,13 +41,30 @@ static optgpu_status fill_from_callback(block_evaluator *blocks, const filled_bl
 /* A batch keeps one shape, since its kernels are compiled for that. */
 static int64_t rows_of_group(const block_evaluator *blocks, const request_group *group) {
     const fit_job *job = blocks->work.job;
-    int64_t longest = 0;
+    if (blocks->block_rows >= job->points)
+        return job->points;
+    int64_t longest = 1;
     for (int64_t k = 0; k < group->count; k++)
         longest = larger(longest, job_points_of(job, group->requests[k].fit));
-    return blocks->block_rows >= job->points ? job->points : longest;
+    return longest;
 }
 
-static optgpu_status reduce_rows(block_evaluator *blocks, const request_group *group, int64_t all_rows) {
+static optgpu_status spoil_undefined_costs(const block_evaluator *blocks, int64_t items, int64_t stretches) {
+    const large_work *work = &blocks->work;
+    const any_real nan = as_real(work, (double)NAN);
+    const bool *undefined = (const bool *)blocks->undefined;
+    for (int64_t item = 0; blocks->callback && item < items; item++) {
+        char *cost = blocks->totals + (item * stretches * TOTAL_COUNT + TOTAL_COST) * work->real_bytes;
+        if (undefined[item])
+            TRY(optgpu_copy(blocks->ctx, cost, &nan, work->real_bytes));
+    }
+    return OPTGPU_OK;
+}
+
+static optgpu_status reduce_rows(block_evaluator *blocks, const request_group *group) {
+    const int64_t all_rows = rows_of_group(blocks, group);
+    for (int64_t item = 0; item < group->count; item++)
+        ((bool *)blocks->undefined)[item] = false;
     stretch_arguments arguments = {.requests = group->on_device,
                                    .hoisted = integer_address(blocks->hoisted),
                                    .values = integer_address(blocks->values),
@@ -65,30 +81,34 @@ static optgpu_status reduce_rows(block_evaluator *blocks, const request_group *g
         TRY(optgpu_launch_on_stretches(&blocks->work, ROLE_RESIDUALS, &arguments));
         TRY(optgpu_reduce_block(blocks, &block));
     }
+    TRY(spoil_undefined_costs(blocks, group->count, arguments.stretches));
     return optgpu_finish_group(blocks, &block, arguments.stretches);
 }
 
 static optgpu_status evaluate_group(evaluator *self, const request_group *group) {
     block_evaluator *blocks = (block_evaluator *)self;
-    const large_work *work = &blocks->work;
-    const int64_t n = work->n, rows = rows_of_group(blocks, group);
-    bool *undefined = (bool *)blocks->undefined;
-    for (int64_t k = 0; k < group->count; k++)
-        undefined[k] = false;
-    if (rows > 0)
-        TRY(reduce_rows(blocks, group, rows));
-    TRY(optgpu_session_wait(work->gpu));
-    for (int64_t k = 0; k < group->count; k++) {
-        if (rows == 0)
-            memset(group->requests[k].system, 0, (size_t)(EVALUATION_SIZE(n) * work->real_bytes));
-        if (undefined[k])
-            set_real(work, group->requests[k].system, AT(n, n), (double)NAN);
+    if (!self->collect) {
+        TRY(reduce_rows(blocks, group));
+        return optgpu_session_wait(blocks->work.gpu);
     }
-    return OPTGPU_OK;
+    /* Until here the device was busy with the previous list. */
+    if (group->earlier == 0) {
+        TRY(optgpu_delivery_dispatch(&blocks->post));
+        optgpu_delivery_begin(&blocks->post, group->list, group->list_count);
+    }
+    return reduce_rows(blocks, group);
 }
 
 static optgpu_status evaluate(evaluator *self, evaluation *list, int64_t count) {
-    return optgpu_evaluate_in_groups(&((block_evaluator *)self)->sender, list, count, evaluate_group, self);
+    block_evaluator *blocks = (block_evaluator *)self;
+    const optgpu_status status = optgpu_evaluate_in_groups(&blocks->sender, list, count, evaluate_group, self);
+    if (status != OPTGPU_OK)
+        blocks->post.shipments[blocks->post.latest].unsent = 0;
+    return status;
+}
+
+static optgpu_status collect(evaluator *self, const evaluation *list) {
+    return optgpu_delivery_collect(&((block_evaluator *)self)->post, list);
 }
 
 static optgpu_status survey(evaluator *self, int64_t first, int64_t count, fit_survey *surveys) {
@@ -97,6 +117,7 @@ static optgpu_status survey(evaluator *self, int64_t first, int64_t count, fit_s
 
 static void close_evaluator(evaluator *self) {
     block_evaluator *blocks = (block_evaluator *)self;
+    optgpu_delivery_close(&blocks->post);
     optgpu_large_release(&blocks->work);
     optgpu_amp_scaler_destroy(blocks->own_scaler);
     free(blocks);
@@ -118,5 +139,7 @@ optgpu_status optgpu_open_block_evaluator(evaluator **model, optgpu_context *ctx
         .add_diagonal = blocks->work.n >= FEWEST_PARAMETERS_TO_DAMP ? optgpu_add_diagonal_on_gpu : NULL,
         .close = close_evaluator};
     *model = &blocks->base;
-    return optgpu_allocate_blocks(blocks);
+    TRY(optgpu_allocate_blocks(blocks));
+    blocks->base.collect = blocks->post.work ? collect : NULL;
+    return OPTGPU_OK;
 }

@@ -3,6 +3,7 @@
 #define OPTGPU_OPTIM_LARGE_BLOCKS_H
 
 #include "optim/large/data.h"
+#include "optim/large/delivery.h"
 #include "optim/large/requests.h"
 #include "optim/lockstep/rows.h"
 
@@ -18,10 +19,11 @@ typedef struct {
     large_work work;
     device_data data;
     request_sender sender;
+    delivery post;        /* open if the batch is large */
     row_source *callback; /* NULL for a formula */
     int64_t block_rows;
 
-    /* Each has room for base.most_at_once items. */
+    /* Each has room for base.most_at_once items, and host_vectors has that for each list in flight. */
     char *hoisted, *values, *multipliers, *jacobian, *totals, *vectors, *info, *solve_info;
     matrix_batch sums; /* of [J r] */
     char *host_values, *host_jacobian, *host_vectors,

@@ -65,10 +65,17 @@ optgpu_status optgpu_finish_group(block_evaluator *blocks, const filled_block *l
     large_work *work = &blocks->work;
     const request_group *group = last->group;
     const int64_t vector_bytes = work->n * work->real_bytes;
-    char *host_vectors = blocks->host_vectors + 2 * group->earlier * vector_bytes;
+    const shipment *answers = &blocks->post.shipments[blocks->post.latest];
+    char *host_vectors = blocks->host_vectors +
+                         2 * (blocks->post.latest * blocks->base.most_at_once + group->earlier) * vector_bytes;
     system_arguments arguments = arguments_for(blocks, last);
     arguments.stretches = stretches;
     arguments.host_vectors = integer_address(host_vectors);
+    if (answers->parcels) {
+        arguments.parcels =
+            integer_address(answers->parcels + group->earlier * EVALUATION_SIZE(work->n) * work->real_bytes);
+        arguments.addresses = integer_address(answers->addresses + group->earlier * (int64_t)sizeof(int64_t));
+    }
     /* Sums that other processes add to cannot be factored yet. */
     arguments.form = group->kind == WANTS_TRIANGLE ? PACK_TRIANGLE
                      : work->job->exchange         ? PACK_SUMS

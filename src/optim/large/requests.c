@@ -65,7 +65,7 @@ optgpu_status optgpu_evaluate_in_groups(request_sender *sender, evaluation *list
     for (request_kind kind = 0; kind < WANTS_COUNT; earlier += counts[kind++]) {
         const bool is_all = counts[kind] == count;
         request_group group = {kind, counts[kind], earlier,
-                               .requests = is_all ? list : (evaluation *)sender->chosen};
+                               list, count,        .requests = is_all ? list : (evaluation *)sender->chosen};
         if (group.count == 0)
             continue;
         if (!is_all)

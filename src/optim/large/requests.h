@@ -10,7 +10,9 @@ typedef enum { WANTS_SUMS, WANTS_APPROXIMATE_SUMS, WANTS_TRIANGLE, WANTS_COUNT }
 typedef struct {
     request_kind kind;
     int64_t count;
-    int64_t earlier; /* the requests of the same call that were answered before */
+    int64_t earlier;        /* the requests of the same call that were answered before */
+    const evaluation *list; /* of that call, */
+    int64_t list_count;
     evaluation *requests;
     request_arrays on_device;
 } request_group;
@@ -24,7 +26,7 @@ typedef struct {
 optgpu_status optgpu_sender_open(request_sender *sender, large_work *work, int64_t most_items,
                                  bool approximates);
 
-/* It must wait for the device before it returns. */
+/* It must wait for the session's stream at least once, which frees the sender for the next group. */
 typedef optgpu_status group_evaluator(evaluator *self, const request_group *group);
 
 /* What an evaluator's `evaluate` does. */

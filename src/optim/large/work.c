@@ -39,26 +39,27 @@ optgpu_status optgpu_large_take(large_work *work, memory_kind kind, int64_t byte
     return OPTGPU_OK;
 }
 
-static optgpu_status launch(large_work *work, kernel_role role, kernel_launch request) {
+optgpu_status optgpu_launch_role(large_work *work, kernel_role role, void *stream, kernel_launch request) {
     gpu_session *gpu = work->gpu;
     const kernel_shape shape = optgpu_large_shape(work->job, role, &gpu->description);
     TRY(optgpu_write_kernel_source(work->job, &shape, &work->sources[role]));
     TRY(optgpu_session_kernel(gpu, work->sources[role].text, "run", &request.kernel));
-    return gpu->backend->launch(gpu->device, gpu->stream, &request);
+    return gpu->backend->launch(gpu->device, stream, &request);
 }
 
 optgpu_status optgpu_launch_on_stretches(large_work *work, kernel_role role, stretch_arguments *arguments) {
     const int64_t groups = role == ROLE_HOIST ? divide_up(arguments->items, work->threads)
                                               : arguments->items * arguments->stretches;
     arguments->loss_scale = as_real(work, work->job->loss_scale);
-    return launch(work, role, (kernel_launch){NULL, groups, work->threads, arguments, sizeof *arguments});
+    return optgpu_launch_role(work, role, work->gpu->stream,
+                              (kernel_launch){NULL, groups, work->threads, arguments, sizeof *arguments});
 }
 
 optgpu_status optgpu_launch_on_items(large_work *work, kernel_role role, int64_t items,
                                      system_arguments *arguments) {
     arguments->n = work->n;
-    return launch(
-        work, role,
+    return optgpu_launch_role(
+        work, role, work->gpu->stream,
         (kernel_launch){NULL, items * arguments->groups_per_item, work->threads, arguments, sizeof *arguments});
 }
 

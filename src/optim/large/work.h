@@ -26,6 +26,8 @@ void optgpu_large_release(large_work *work);
 /* The memory lasts until the release. Pinned memory is on the host, and kernels may write to it. */
 optgpu_status optgpu_large_take(large_work *work, memory_kind kind, int64_t bytes, char **memory);
 
+/* `request.kernel` is ignored. The other two launch on the session's stream. */
+optgpu_status optgpu_launch_role(large_work *work, kernel_role role, void *stream, kernel_launch request);
 optgpu_status optgpu_launch_on_stretches(large_work *work, kernel_role role, stretch_arguments *arguments);
 optgpu_status optgpu_launch_on_items(large_work *work, kernel_role role, int64_t items,
                                      system_arguments *arguments);

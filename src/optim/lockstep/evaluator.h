@@ -44,6 +44,8 @@ typedef struct {
     bool is_approximate; /* only in J'J, and only if factored */
 } evaluation;
 
+enum { MOST_LISTS_IN_FLIGHT = 3 };
+
 typedef struct evaluator evaluator;
 
 /* It is the first member of each implementation. One that failed to open may exist, and is then closed. No call
@@ -58,7 +60,12 @@ struct evaluator {
     /* OPTGPU_CANCELLED means that the model asked to stop. */
     optgpu_status (*evaluate)(evaluator *self, evaluation *list, int64_t count);
 
-    /* Does what triangle_add_diagonal does, or returns false and changes nothing. May be NULL. */
+    /* Unless this is NULL, `evaluate` only begins its work, and this waits for the answers to a list. They last
+     * until MOST_LISTS_IN_FLIGHT more calls of `evaluate`. */
+    optgpu_status (*collect)(evaluator *self, const evaluation *list);
+
+    /* Does what triangle_add_diagonal does to one of `systems`, or returns false and changes nothing. May be
+     * NULL. */
     bool (*add_diagonal)(evaluator *self, void *triangle, double multiplier, const void *diagonal);
 
     void (*close)(evaluator *self);
