@@ -22,8 +22,9 @@ enum { PANEL = 16 };
 /* Below this, OpenBLAS's threads may lose more in waiting for a core beside OpenMP's than LAPACK gains. */
 enum { LEAST_COLUMNS_FOR_THREADS = 256 };
 
-/* Below this, packing the columns costs syrk more than its kernel gains. */
-enum { LEAST_COLUMNS_FOR_SYRK = 768 };
+/* Below the first, packing the columns costs syrk more than its kernel gains. Below the second, it ends before
+ * the OpenMP threads that made the columns have stopped spinning. */
+enum { LEAST_COLUMNS_FOR_SYRK = 768, LEAST_COLUMNS_FOR_THREADED_SYRK = 2048 };
 
 bool wide_may_be_used(int n, int most_threads) {
     if (n < LEAST_WIDE_COLUMNS || omp_in_parallel())
@@ -107,7 +108,8 @@ void wide_add_diagonal(int n, real *triangle, real multiplier, const real *diago
 }
 
 bool wide_suits_products(int n, int threads) {
-    return n >= LEAST_COLUMNS_FOR_SYRK && openblas_get_num_threads() >= threads;
+    return n >= (threads == 1 ? LEAST_COLUMNS_FOR_SYRK : LEAST_COLUMNS_FOR_THREADED_SYRK) &&
+           openblas_get_num_threads() >= threads;
 }
 
 void wide_add_products(int n, int count, const real *columns, int pitch, bool is_first, real *space) {
