@@ -62,6 +62,9 @@ static void check_mismatches(void) {
     kind = simulation;
     kind.gives_residuals = rank == 0;
     check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 0, the plan lacks OPTGPU_IN_OBSERVED");
+    kind = simulation;
+    kind.callback_flags = rank == 2 ? 0 : OPTGPU_HAS_JACOBIAN;
+    check_refused(open_share(kind), OPTGPU_INVALID_ARGUMENT, "rank 2, the plan lacks a Jacobian");
 
     problem *share = open_share(decay);
     const double lower[] = {0, 0, rank == 2 ? -1 : 0};

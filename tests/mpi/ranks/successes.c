@@ -112,6 +112,16 @@ static void check_device_arrays(void) {
     optgpu_fit_destroy(on_host->fit);
 }
 
+/* The second call is the first probe, which all ranks must then move. */
+static void check_probe_undefined_on_one_rank(void) {
+    const problem_kind kind = {OPTGPU_F64, 3, 1, 300, .is_callback = true};
+    problem *share = open_share(kind), *whole = open_whole(kind);
+    share->last_call = rank == ranks - 1 ? 2 : 0;
+    whole->last_call = 2;
+    share->last_result = whole->last_result = 1;
+    compare_and_close(share, whole, OPTGPU_OK);
+}
+
 void check_features(void) {
     const int exact = OPTGPU_HAS_JACOBIAN;
     const problem_kind kinds[] = {
@@ -122,12 +132,17 @@ void check_features(void) {
         {OPTGPU_F64, 3, 4, 300, .weighted = true, .is_callback = true, .callback_flags = exact},
         {OPTGPU_F64, 3, 1, 300, .empty_ranks = 1, .is_callback = true, .callback_flags = exact,
          .gives_residuals = true},
+        {OPTGPU_F64, 3, 2, 300, .is_callback = true},
+        {OPTGPU_F32, 3, 1, 300, .empty_ranks = 1, .weighted = true, .is_callback = true},
+        {OPTGPU_F64, 12, 3, 300, .is_callback = true, .callback_flags = OPTGPU_ROW_BLOCKS,
+         .gives_residuals = true},
         {OPTGPU_F64, 60, 2, 400, .is_callback = true, .callback_flags = exact | OPTGPU_ROW_BLOCKS},
         {OPTGPU_F64, 60, 1, 400, .is_callback = true, .callback_flags = exact, .solver = OPTGPU_SOLVER_QR}};
     for (int k = 0; k < COUNT_OF(kinds); k++)
         compare(kinds[k]);
     check_bounds(OPTGPU_SOLVER_AUTO);
     check_bounds(OPTGPU_SOLVER_QR);
+    check_probe_undefined_on_one_rank();
     check_gaps(true);
     check_gaps(false);
     check_ragged_batch();
