@@ -20,7 +20,7 @@
 enum { PANEL = 16 };
 
 /* Below this, OpenBLAS's threads may lose more in waiting for a core beside OpenMP's than LAPACK gains. */
-enum { LEAST_COLUMNS_FOR_THREADS = 256 };
+enum { LEAST_COLUMNS_FOR_THREADS = 512 };
 
 /* Below the first, packing the columns costs syrk more than its kernel gains. Below the second, it ends before
  * the OpenMP threads that made the columns have stopped spinning. */

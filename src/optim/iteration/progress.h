@@ -18,8 +18,7 @@
 #define ON_HOST(expression) false
 #define MODEL_EPSILON(fit) REAL_EPSILON
 #else
-#include "linalg/cpu/packed_vectors.h"
-#include "linalg/cpu/triangles.h"
+#include "linalg/cpu/triangles_by_columns.h"
 #include "optim/lockstep/evaluator.h"
 #include "optim/lockstep/shortest_step.h"
 #define DONE_IF_WIDE(n, call) ((n) >= LEAST_WIDE_COLUMNS && ((call), true))

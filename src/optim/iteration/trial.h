@@ -24,7 +24,9 @@ INLINE bool compute_factor(int n, fit_progress *fit) {
         isolate_fixed_in_sums(n, fit);
     bool sound = false;
     if (!DONE_BY_LAPACK(
-            n, fit, sound = wide_sums_to_factor(n, fit->tried, fit->lengths, sums_suffice, fit->lapack_space)))
+            n, fit,
+            sound = wide_sums_to_factor(n, fit->tried, fit->lengths, sums_suffice, fit->lapack_space)) &&
+        !DONE_IF_WIDE(n, sound = factor_by_columns(n, fit->tried, fit->lengths, sums_suffice, fit->spare)))
         sound = sums_to_factor(n, fit->tried, fit->lengths);
     return sound;
 }

@@ -52,7 +52,8 @@ INLINE int parameter_state(const fit_progress *fit, int j, real deviation) {
 }
 
 INLINE void store_covariance(int n, fit_progress *fit, GLOBAL real *covariance) {
-    const bool is_multiplied = DONE_BY_LAPACK(n, fit, wide_times_transpose(n, fit->spare, fit->lapack_space));
+    const bool is_multiplied = DONE_BY_LAPACK(n, fit, wide_times_transpose(n, fit->spare, fit->lapack_space)) ||
+                               DONE_IF_WIDE(n, times_transpose_by_columns(n, fit->spare));
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
         UNROLL_IN_KERNEL
@@ -73,7 +74,8 @@ RARE void store_uncertainty(int n, fit_progress *fit, GLOBAL real *errors, GLOBA
                                                     : (real)NAN;
     if (!was_fitted(fit))
         fill_reals(SYSTEM_SIZE(n), fit->factor, 0);
-    if (!DONE_BY_LAPACK(n, fit, wide_invert(n, fit->factor, fit->spare, fit->scale, fit->lapack_space)))
+    if (!DONE_BY_LAPACK(n, fit, wide_invert(n, fit->factor, fit->spare, fit->scale, fit->lapack_space)) &&
+        !DONE_IF_WIDE(n, invert_by_columns(n, fit->factor, fit->spare, fit->scale, fit->row)))
         factor_invert(n, fit->factor, fit->spare, fit->scale, fit->row);
     if (fit->rank < full_rank(n, fit))
         mark_undetermined(n, fit);
