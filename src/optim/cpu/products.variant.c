@@ -14,6 +14,23 @@ enum {
     STRIP_COLUMNS = 32 * BLOCK_HEIGHT
 };
 
+/* The tails of distant peaks have products that underflow, and Intel's processors take over a hundred cycles
+ * for each unless they may flush it to zero. Sums that small are not trusted anyway. */
+#ifdef __SSE2__
+#include <xmmintrin.h>
+
+INLINE unsigned flush_underflows(void) {
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+}
+
+INLINE void restore_underflows(unsigned mode) { _mm_setcsr(mode); }
+#else
+INLINE unsigned flush_underflows(void) { return 0; }
+INLINE void restore_underflows(unsigned mode) { (void)mode; }
+#endif
+
 typedef real short_vector __attribute__((vector_size(16)));
 
 INLINE double sum_of_lanes(native vector) {
@@ -90,6 +107,7 @@ static void add_block_row(const tile_view *columns, int i, int begin, int end, i
 }
 
 void add_products(int width, const tile_view *columns, int count, double *totals) {
+    const unsigned mode = flush_underflows();
     for (int begin = 0; begin < width; begin += STRIP_COLUMNS) {
         const int end = (int)smaller(begin + STRIP_COLUMNS, width);
         int i = 0;
@@ -105,6 +123,7 @@ void add_products(int width, const tile_view *columns, int count, double *totals
         else if (end - i == 1)
             add_diagonal_block(columns, i, 1, count, totals);
     }
+    restore_underflows(mode);
 }
 
 /* The products of columns i, i + 1 with columns j, j + 1: one load for each multiplication. */
@@ -137,7 +156,9 @@ static void add_lane_block(int width, const tile_view *columns, int i, int j, in
 }
 
 void add_lane_products(int width, const tile_view *columns, int rows, real *sums) {
+    const unsigned mode = flush_underflows();
     for (int j = 0; j < width; j += 2)
         for (int i = 0; i <= j; i += 2)
             add_lane_block(width, columns, i, j, rows, sums);
+    restore_underflows(mode);
 }
