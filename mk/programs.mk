@@ -2,6 +2,7 @@
 
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist callback)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
+LARGE_BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_long_fit gpu_wide_fits $(if $(CUDA_ROOT),gpu_mixed))
 MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 MGH_BENCHMARK := $(BUILD)/bench/mgh
@@ -15,19 +16,19 @@ TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
 
 .PHONY: examples programs demo bench test
 examples: $(EXAMPLES)
-programs: $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
+programs: $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
 
 demo: $(BUILD)/examples/optim/spots
 	@$<
 
-bench: $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS)
+bench: $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS)
 	@$(MGH_BENCHMARK)
 	@$(BUILD)/bench/cpu_spots
 	@$(BUILD)/bench/gpu_spots '$(GPUFIT_F32)' '$(GPUFIT_F64)'
 	@$(BUILD)/bench/gpu_counts '$(GPUFIT_F32)'
 	@$(BUILD)/bench/gpu_features
 	@$(BUILD)/bench/gpu_amp
-	@$(foreach program,$(MATRIX_BENCHMARKS),$(program) &&) true
+	@$(foreach program,$(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS),$(program) &&) true
 
 test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
 	@$(TEST_RUNNER) $(SUITE)
@@ -43,14 +44,14 @@ $(BUILD)/bench/gpu_spots $(BUILD)/bench/gpu_counts: $(BUILD)/bench/gpufit_peer.o
 $(MGH_BENCHMARK) $(TEST_RUNNER): $(BUILD)/bench/mgh_problems.o $(BUILD)/bench/mgh_runs.o
 $(BUILD)/bench/cpu_spots $(MGH_BENCHMARK): EXTRA_LIBS := -lcminpack
 $(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
-$(MATRIX_BENCHMARKS): EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
+$(MATRIX_BENCHMARKS) $(BUILD)/bench/gpu_mixed: EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
 $(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit -lcminpack
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
-$(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
+$(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(EXTRA_LIBS) $(LIBS) -o $@
 
 $(BUILD)/tests/fake-cuda/libcuda.so.1: $(BUILD)/tests/fake-cuda/driver.o
