@@ -20,7 +20,9 @@ static void unbind(job_array *array) {
 /* Residuals and values take a pass of their own, so that they cost the fit itself nothing. `gpu` may be NULL.
  */
 static optgpu_status write_values(optgpu_fit *fit, gpu_session *gpu, const fit_job *job, job_array values) {
-    for (job_array *array = job->limits; array < job->results + RESULT_PARAMETERS; array++)
+    /* A callback must not be called outside its bounds. */
+    for (job_array *array = job_has_callback(job) ? job->results : job->limits;
+         array < job->results + RESULT_PARAMETERS; array++)
         if (array != &job->limits[LIMIT_OFFSETS])
             unbind(array);
     job->results[OPTGPU_OUT_RESIDUALS] = values;
@@ -28,7 +30,7 @@ static optgpu_status write_values(optgpu_fit *fit, gpu_session *gpu, const fit_j
     if (job->points == 0)
         return OPTGPU_OK;
     if (job_has_callback(job))
-        return optgpu_evaluate_callback(fit->ctx, gpu, job);
+        return optgpu_evaluate_callback(fit->ctx, job);
     return gpu ? optgpu_evaluate_on_gpu(gpu, job, &fit->values_kernel) : optgpu_evaluate_on_cpu(fit->ctx, job);
 }
 

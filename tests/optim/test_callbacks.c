@@ -103,6 +103,18 @@ TEST(a_callback_is_called_only_inside_the_bounds) {
     }
 }
 
+TEST(a_start_outside_its_bounds_is_not_evaluated_for_residuals) {
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 2, 20);
+    batch_add_box(&b);
+    b.residuals = TEST_ARRAY(double, b.fits *b.points);
+    b.upper[0] = b.parameters[0] - 1;
+    formula_callback *callback = callback_open(&b, b.ctx, OPTGPU_HAS_JACOBIAN);
+    CHECK_FAILS(callback_run(callback), OPTGPU_NOT_CONVERGED, "above its upper bound");
+    CHECK(isnan(callback->b.residuals[0]) && fabs(callback->b.residuals[b.points]) < 1);
+    callback_close(callback);
+    batch_close(&b);
+}
+
 TEST(an_amplitude_held_at_zero_excuses_its_shape_but_an_offset_does_not) {
     FOR_EACH_TYPE (type) {
         batch b = batch_open(test_context(), type, "a*exp(-b*(x+1))+c", "a,b,c", 2, 20);

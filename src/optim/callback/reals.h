@@ -4,19 +4,9 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
+#include "optim/reals.h"
 
 #include <stdlib.h>
-
-static inline double real_at(optgpu_type type, const void *reals, int64_t i) {
-    return type == OPTGPU_F64 ? ((const double *)reals)[i] : (double)((const float *)reals)[i];
-}
-
-static inline void set_real(optgpu_type type, void *reals, int64_t i, double value) {
-    if (type == OPTGPU_F64)
-        ((double *)reals)[i] = value;
-    else
-        ((float *)reals)[i] = (float)value;
-}
 
 /* NULL stays NULL. The array may be in device memory too. */
 static inline void *reals_from(optgpu_type type, const void *reals, int64_t first) {

@@ -9,6 +9,6 @@ optgpu_status optgpu_open_callback_rows(row_source **rows, optgpu_context *ctx, 
                                         const fit_job *job);
 
 /* Writes the job's values or residuals. Its arrays may be anywhere. */
-optgpu_status optgpu_evaluate_callback(optgpu_context *ctx, gpu_session *gpu, const fit_job *job);
+optgpu_status optgpu_evaluate_callback(optgpu_context *ctx, const fit_job *job);
 
 #endif

@@ -7,12 +7,18 @@
 
 enum { VALUES_AT_ONCE = 1 << 20, MOST_FITS_AT_ONCE = 4096 };
 
-static bool has_finite_parameters(const fit_job *job, int64_t fit) {
-    const void *parameters = job_array_at(job, &job->results[RESULT_PARAMETERS], fit);
-    bool finite = true;
-    for (int j = 0; j < job->model->parameter_count; j++)
-        finite &= isfinite(real_at(job->type, parameters, j)) != 0;
-    return finite;
+/* A fit with invalid data keeps its start, which may lie outside its bounds. */
+static bool may_be_called_at(const fit_job *job, int64_t fit) {
+    const void *parameters = job_array_at(job, &job->results[RESULT_PARAMETERS], fit),
+               *lower = job_array_at(job, &job->limits[LIMIT_LOWER], fit),
+               *upper = job_array_at(job, &job->limits[LIMIT_UPPER], fit);
+    bool admitted = true;
+    for (int j = 0; j < job->model->parameter_count; j++) {
+        const double value = real_at(job->type, parameters, j);
+        admitted &= isfinite(value) && (!lower || real_at(job->type, lower, j) <= value) &&
+                    (!upper || value <= real_at(job->type, upper, j));
+    }
+    return admitted;
 }
 
 static double residual_of(const fit_job *job, double value, const void *observed, const void *sigmas,
@@ -52,7 +58,7 @@ static optgpu_status write_blocks(model_caller *caller, int64_t most_fits, int64
             list.rows = smaller(most_rows, job->points - list.first_row);
             for (int64_t k = 0; k < list.count; k++) {
                 fits[k] = first + k;
-                undefined[k] = !has_finite_parameters(job, first + k);
+                undefined[k] = !may_be_called_at(job, first + k);
             }
             const bool had_stopped = atomic_load(job->model_has_stopped);
             const optgpu_status status = had_stopped ? OPTGPU_CANCELLED : optgpu_call_model(caller, &list);
@@ -80,8 +86,7 @@ static optgpu_status write_values(void *ctx, const fit_job *job, job_outcome *ou
     return status;
 }
 
-optgpu_status optgpu_evaluate_callback(optgpu_context *ctx, gpu_session *gpu, const fit_job *job) {
-    (void)gpu;
+optgpu_status optgpu_evaluate_callback(optgpu_context *ctx, const fit_job *job) {
     const bool had_stopped = atomic_load(job->model_has_stopped);
     TRY(optgpu_work_on_mirror(ctx, job, true, write_values, ctx, &(job_outcome){0}));
     /* The failed call left its message. A stop during the fit has been reported already. */

@@ -187,7 +187,7 @@ static void add_stretches(const device_data *data, const stretch_arguments *argu
         const stretch_survey *part = (const stretch_survey *)data->surveys + k;
         fit_survey *total = &surveys[k / arguments->stretches];
         total->points += part->points;
-        total->largest = fmax(total->largest, get_real(data->work, &part->largest, 0));
+        total->largest = fmax(total->largest, real_at(data->work->job->type, &part->largest, 0));
         total->valid &= part->valid != 0;
         total->has_empty_bin |= part->has_empty_bin != 0;
     }

@@ -27,10 +27,10 @@ typedef struct {
 static void add_system(const large_work *work, const char *added, bool careful, double *total, double *row) {
     const int n = (int)work->n;
     for (int entry = careful ? AT(n, n) : 0; entry < EVALUATION_SIZE(n); entry++)
-        total[entry] += get_real(work, added, entry);
+        total[entry] += real_at(work->job->type, added, entry);
     for (int i = 0; careful && i < n; i++) {
         for (int j = 0; j <= n; j++)
-            row[j] = j >= i ? get_real(work, added, AT(i, j)) : 0;
+            row[j] = j >= i ? real_at(work->job->type, added, AT(i, j)) : 0;
         triangle_add_row(n, total, row);
     }
 }
@@ -67,7 +67,7 @@ static optgpu_status evaluate_group(evaluator *self, const request_group *group)
         TRY(add_rows(fused, group, row, smaller(most_rows, longest - row)));
     for (int64_t k = 0; k < group->count; k++)
         for (int64_t entry = 0; entry < size; entry++)
-            set_real(work, group->requests[k].system, entry, totals[k * size + entry]);
+            set_real(work->job->type, group->requests[k].system, entry, totals[k * size + entry]);
     return optgpu_session_wait(work->gpu);
 }
 

@@ -115,12 +115,12 @@ static optgpu_status add_diagonal(block_evaluator *blocks, char *triangle, doubl
     TRY(optgpu_copy(blocks->ctx, &failed, blocks->info, sizeof failed));
     if (failed)
         return OPTGPU_OVERFLOW;
-    const double cost = get_real(work, triangle, AT(n, n));
+    const double cost = real_at(work->job->type, triangle, AT(n, n));
     arguments.from = arguments.to;
     TRY(optgpu_send_system(&blocks->sender, triangle, &arguments.requests));
     TRY(pack_systems(blocks, 1, &arguments));
     TRY(optgpu_session_wait(work->gpu));
-    set_real(work, triangle, AT(n, n), cost);
+    set_real(work->job->type, triangle, AT(n, n), cost);
     return OPTGPU_OK;
 }
 

@@ -32,8 +32,9 @@ static optgpu_status send(const request_sender *sender, request_group *group) {
             as_real(work, request->unit), as_real(work, request->loss_floor), integer_address(request->system)};
         memcpy(sender->on_host + parameters + k * vector_bytes, request->parameters, (size_t)vector_bytes);
         for (int64_t j = 0; request->lower && j < n; j++)
-            set_real(work, sender->on_host + fixed, k * n + j,
-                     get_real(work, request->lower, j) == get_real(work, request->upper, j));
+            set_real(work->job->type, sender->on_host + fixed, k * n + j,
+                     real_at(work->job->type, request->lower, j) ==
+                         real_at(work->job->type, request->upper, j));
     }
     const int64_t base = integer_address(sender->on_device);
     group->on_device =

@@ -5,6 +5,7 @@
 #include "gpu/session.h"
 #include "optim/gpu/source.h"
 #include "optim/kernel/large_arguments.h"
+#include "optim/reals.h"
 
 enum { MOST_HELD_BLOCKS = 32 };
 
@@ -48,18 +49,6 @@ static inline optgpu_status queue_copy(const large_work *work, void *to, const v
 
 static inline any_real as_real(const large_work *work, double value) {
     return work->job->type == OPTGPU_F64 ? (any_real){.f64 = value} : (any_real){.f32 = (float)value};
-}
-
-static inline double get_real(const large_work *work, const void *reals, int64_t index) {
-    return work->job->type == OPTGPU_F64 ? ((const double *)reals)[index]
-                                         : (double)((const float *)reals)[index];
-}
-
-static inline void set_real(const large_work *work, void *reals, int64_t index, double value) {
-    if (work->job->type == OPTGPU_F64)
-        ((double *)reals)[index] = value;
-    else
-        ((float *)reals)[index] = (float)value;
 }
 
 #endif

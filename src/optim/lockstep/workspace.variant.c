@@ -31,9 +31,11 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
         PLACE(fit->trial, n);
         PLACE(fit->best, n);
         PLACE(fit->scale, n);
-        PLACE(fit->lower, n);
-        PLACE(fit->upper, n);
-        PLACE(fit->held, n);
+        if (fit->constrained) {
+            PLACE(fit->lower, n);
+            PLACE(fit->upper, n);
+            PLACE(fit->held, n);
+        }
         if (job_has_callback(run->job))
             PLACE(fit->muted_by, 2 * n * (int64_t)(sizeof *fit->muted_by / sizeof(real)));
         if (run->model->jacobian_error > 0) {
