@@ -2,7 +2,8 @@
 
 #include "core/error.h"
 
-enum { DELIVERY_GROUPS = 32 };
+/* These just fill an H100's link. More would delay the other stream's launches, which share it. */
+enum { DELIVERY_GROUPS = 8 };
 
 optgpu_status optgpu_delivery_open(delivery *post, large_work *work, int64_t most_items) {
     const gpu_session *gpu = work->gpu;
