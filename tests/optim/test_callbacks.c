@@ -343,3 +343,22 @@ TEST(a_bad_start_among_thousands_is_named_by_its_index) {
     optgpu_model_destroy(model);
     optgpu_context_destroy(cpu);
 }
+
+static int cancel_at_half(void *user, int64_t fits_done, int64_t fits, int64_t iterations, double cost) {
+    CHECK(iterations == 0 && isnan(cost));
+    ++*(int *)user;
+    return 2 * fits_done >= fits;
+}
+
+TEST(a_batch_of_a_callback_reports_often_and_can_be_cancelled) {
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 40, 20);
+    formula_callback *callback = callback_open(&b, b.ctx, OPTGPU_HAS_JACOBIAN);
+    int reports = 0;
+    REQUIRE_OK(optgpu_fit_set_int(callback->b.fit, OPTGPU_CPU_THREADS, 2));
+    REQUIRE_OK(optgpu_fit_set_progress(callback->b.fit, cancel_at_half, &reports));
+    CHECK_FAILS(callback_run(callback), OPTGPU_CANCELLED, "after 20 of 40");
+    CHECK_EQUAL(reports, 10);
+    CHECK(callback->b.states[19] == OPTGPU_STATE_CONVERGED && callback->b.states[20] == OPTGPU_STATE_NOT_BEGUN);
+    callback_close(callback);
+    batch_close(&b);
+}

@@ -11,7 +11,11 @@
 /* In the request of a slot whose results are stored. */
 enum { NO_FIT = -1 };
 
-enum { TAKINGS_PER_THREAD = 8 };
+enum {
+    TAKINGS_PER_THREAD = 8,
+    /* Of the Jacobians between two progress reports. With fewer, a GPU waits for its launches. */
+    LEAST_CHUNK_ENTRIES = 1 << 24
+};
 
 static void lend_scratch(const lockstep *run, fit_progress *fit) {
     const thread_scratch *scratch = &run->scratch[omp_get_thread_num()];
@@ -142,13 +146,19 @@ static optgpu_status take_turn(lockstep *run, slot_list *list, int64_t end) {
     return status == OPTGPU_CANCELLED ? stop_for_model(run) : status;
 }
 
+/* A callback on the host may take any time for a point, so it only has to keep the threads busy. */
+static int64_t least_chunk_points(const lockstep *run) {
+    const fit_job *job = run->job;
+    if (job_has_callback(job) && !(job->model->flags & OPTGPU_DEVICE_ARRAYS))
+        return job->cpu_threads * job_mean_points(job);
+    return smaller(LEAST_CHUNK_ENTRIES / run->n, run->list_count * run->capacity * job_mean_points(job));
+}
+
 static optgpu_status run_chunks(lockstep *run) {
     const fit_job *job = run->job;
     job_outcome *outcome = run->outcome;
     const int64_t chunk =
-        optgpu_reports_iterations(job)
-            ? 1
-            : optgpu_fits_per_report(job, run->list_count * run->capacity * job_mean_points(job));
+        optgpu_reports_iterations(job) ? 1 : optgpu_fits_per_report(job, least_chunk_points(run));
     while (outcome->begun < job->fits && !outcome->cancelled) {
         const int64_t end = smaller(outcome->begun + chunk, job->fits);
         for (int turn = 0, idle_turns = 0; idle_turns < run->list_count; turn = (turn + 1) % run->list_count) {
