@@ -18,7 +18,7 @@ typedef enum optgpu_status {
     OPTGPU_DEVICE_UNAVAILABLE = 6, /* A driver, a run-time compiler or the device is missing. */
     OPTGPU_DEVICE_ERROR = 7,       /* The driver or its compiler reported a failure. */
     OPTGPU_UNSUPPORTED = 8,        /* The named device cannot do this work. */
-    OPTGPU_CANCELLED = 9,          /* A progress callback ended the run early; all results are written. */
+    OPTGPU_CANCELLED = 9,          /* A callback ended the run early; all results are written. */
     OPTGPU_OVERFLOW = 10,          /* In a result, or in every step at a loss scaler's smallest scale. */
     OPTGPU_SINGULAR = 11,          /* A pivot is exactly 0. */
     OPTGPU_NOT_POSITIVE_DEFINITE = 12
