@@ -50,8 +50,8 @@ TEST(many_wide_fits_agree_with_the_cpu) {
         SKIP("it needs a GPU");
     const int64_t fits = test_device_compiles_slowly() ? 20 : 150;
     check_peaks(OPTGPU_F32, 8, fits, 0);
-    /* The slots are then fewer than the fits, and are refilled. */
-    check_peaks(OPTGPU_F32, 8, fits, 500000);
+    /* The fits then go through three short lists, which are refilled. */
+    check_peaks(OPTGPU_F32, 8, fits, 320000);
     if (test_device_has_fp64() && !test_device_compiles_slowly())
         check_peaks(OPTGPU_F64, 16, fits, 0);
 }

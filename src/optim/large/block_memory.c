@@ -18,8 +18,7 @@ enum {
     /* Wide systems are padded to what the matrix units read fastest. */
     PADDED_COLUMNS = 128,
     COLUMN_PADDING = 16,
-    MOST_FITS_AT_ONCE = 16384,
-    FEWEST_FITS_TO_OVERLAP = 64
+    MOST_FITS_AT_ONCE = 16384
 };
 
 static bool fills_on_host(const block_evaluator *blocks) {
@@ -30,13 +29,16 @@ static int64_t bytes_per_row(const large_work *work) {
     return (work->n + 2) * work->real_bytes + host_bytes_per_point(work->job);
 }
 
-static bool overlaps_lists(const large_work *work) {
+/* For lists of at most this many items. Those of one fit are so large that they keep the device busy alone. */
+static bool overlaps_lists(const large_work *work, int64_t items) {
     const fit_job *job = work->job;
-    return !job->exchange && job->fits >= FEWEST_FITS_TO_OVERLAP &&
-           job->fits >= LEAST_BYTES_TO_OVERLAP / (EVALUATION_SIZE(work->n) * work->real_bytes);
+    const bool is_large = job->fits >= LEAST_BYTES_TO_OVERLAP / (EVALUATION_SIZE(work->n) * work->real_bytes);
+    return !job->exchange && items >= MOST_LISTS_IN_FLIGHT &&
+           (is_large || job->fits > (MOST_LISTS_IN_FLIGHT - 1) * items);
 }
 
-static void size_blocks(block_evaluator *blocks, int64_t block_bytes) {
+/* Returns whether the lists overlap. */
+static bool size_blocks(block_evaluator *blocks, int64_t block_bytes) {
     const large_work *work = &blocks->work;
     const int64_t points = larger(work->job->points, 1), side = work->n + 1;
     const int64_t rows =
@@ -44,15 +46,16 @@ static void size_blocks(block_evaluator *blocks, int64_t block_bytes) {
     blocks->block_rows = blocks->callback && blocks->callback->needs_all_rows ? points : smaller(rows, points);
     const int64_t most_fits = smaller(SYSTEMS_BYTES / (side * side * work->real_bytes), MOST_FITS_AT_ONCE);
     const int64_t items = clamped(smaller(rows / points, most_fits), 1, work->job->fits);
+    const bool overlaps = overlaps_lists(work, items);
     /* Equal shares leave no small last one. */
-    const int64_t shares =
-        round_up(divide_up(work->job->fits, items), overlaps_lists(work) ? MOST_LISTS_IN_FLIGHT : 1);
+    const int64_t shares = round_up(divide_up(work->job->fits, items), overlaps ? MOST_LISTS_IN_FLIGHT : 1);
     blocks->base.most_at_once = divide_up(work->job->fits, shares);
     blocks->sums.ld = side < PADDED_COLUMNS ? side : round_up(side, COLUMN_PADDING);
     blocks->sums.stride = side * blocks->sums.ld;
+    return overlaps;
 }
 
-static optgpu_status take_memory(block_evaluator *blocks) {
+static optgpu_status take_memory(block_evaluator *blocks, bool overlaps) {
     large_work *work = &blocks->work;
     const int64_t items = blocks->base.most_at_once, n = work->n, rows = blocks->block_rows;
     const int64_t hoisted = blocks->callback ? 0 : work->job->careful->hoisted_count;
@@ -78,7 +81,7 @@ static optgpu_status take_memory(block_evaluator *blocks) {
         if (buffers[k].reals > 0)
             TRY(optgpu_large_take(work, buffers[k].kind, buffers[k].reals * work->real_bytes,
                                   buffers[k].memory));
-    if (overlaps_lists(work))
+    if (overlaps)
         TRY(optgpu_delivery_open(&blocks->post, work, items));
     TRY(optgpu_sender_open(&blocks->sender, work, items, !work->job->exchange));
     const int64_t left =
@@ -102,8 +105,7 @@ optgpu_status optgpu_allocate_blocks(block_evaluator *blocks) {
     int64_t block_bytes = smaller(smaller(budget / BLOCK_COPIES, device->largest_allocation) / 2,
                                   fills_on_host(blocks) ? HOST_BLOCK_BYTES : USUAL_BLOCK_BYTES);
     for (;; block_bytes /= 4) {
-        size_blocks(blocks, block_bytes);
-        const optgpu_status status = take_memory(blocks);
+        const optgpu_status status = take_memory(blocks, size_blocks(blocks, block_bytes));
         if (status != OPTGPU_OUT_OF_MEMORY || block_bytes <= least_bytes)
             return status;
         optgpu_delivery_close(&blocks->post);

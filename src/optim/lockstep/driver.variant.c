@@ -103,11 +103,14 @@ static optgpu_status stop_for_model(lockstep *run) {
     return OPTGPU_OK;
 }
 
+static int64_t slots_per_taking(const lockstep *run, const slot_list *list) {
+    return divide_up(list->running, (int64_t)TAKINGS_PER_THREAD * run->threads);
+}
+
 static void advance_all(lockstep *run, slot_list *list) {
-    const int64_t taken = divide_up(list->running, (int64_t)TAKINGS_PER_THREAD * run->threads);
     int64_t approximate = 0;
 #pragma omp parallel for num_threads(run->threads) if (run->threads > 1 && list->running > 1) \
-    schedule(dynamic, taken) reduction(+ : approximate)
+    schedule(dynamic, slots_per_taking(run, list)) reduction(+ : approximate)
     for (int64_t k = 0; k < list->running; k++) {
         fit_slot *slot = &list->slots[k];
         approximate += list->requests[k].is_approximate;
