@@ -10,7 +10,7 @@ enum { FEWEST_FITS_FOR_GPU = 64, FEWEST_POINTS_FOR_GPU = 1 << 22, FEWEST_PARAMET
 #define LEAST_PRODUCTS_FOR_GPU 0x1p33
 
 /* Where each path is overtaken on an H100. */
-enum { FEWEST_POINTS_TO_SPREAD = 32768, MOST_SMALL_PARAMETERS = 20 };
+enum { FEWEST_POINTS_TO_SPREAD = 32768, FEWEST_POINTS_TO_FUSE = 1024, MOST_SMALL_PARAMETERS = 20 };
 #define MOST_FUSED_PARAMETERS(type) ((type) == OPTGPU_F64 ? 15 : 20)
 
 /* One evaluation of host arrays takes less time than moving them. */
@@ -61,8 +61,10 @@ static optgpu_path fastest_path(const fit_job *job, const device_description *de
     const bool is_small = job->threads_per_fit > 0 || (n <= MOST_SMALL_PARAMETERS && !is_long(job, device));
     if (is_small && !obstacle_to(OPTGPU_PATH_SMALL, job, device))
         return OPTGPU_PATH_SMALL;
-    return n <= MOST_FUSED_PARAMETERS(job->type) && !job_has_callback(job) ? OPTGPU_PATH_FUSED
-                                                                           : OPTGPU_PATH_BLOCKS;
+    const bool has_many_short_fits = job->fits > device->compute_units && job->points < FEWEST_POINTS_TO_FUSE;
+    return n <= MOST_FUSED_PARAMETERS(job->type) && !job_has_callback(job) && !has_many_short_fits
+               ? OPTGPU_PATH_FUSED
+               : OPTGPU_PATH_BLOCKS;
 }
 
 optgpu_status optgpu_choose_path(const fit_job *job, const gpu_session *gpu, optgpu_path *path) {

@@ -149,6 +149,61 @@ TEST(host_data_that_exceed_the_memory_limit_are_streamed) {
         CHECK(peak_bytes_of(POINTS, path, LIMIT) <= LIMIT + BOOKKEEPING);
 }
 
+TEST(one_long_fit_does_not_pad_the_short_ones_of_its_batch) {
+    skip_without_gpu();
+    enum { FITS = 60, LONGEST = 20000 };
+    uint64_t seed = 8;
+    FOR_EACH_LARGE_PATH (path) {
+        optgpu_context *ctx = NULL;
+        REQUIRE_OK(optgpu_context_create(&ctx, optgpu_context_device(test_context())));
+        batch b = batch_of_decays(ctx, OPTGPU_F32, FITS, LONGEST);
+        b.shares_x = false;
+        b.lengths = TEST_ARRAY(int64_t, FITS);
+        for (int64_t index = 0; index < FITS; index++) {
+            b.lengths[index] = index == 7 ? LONGEST : (int64_t)exp(random_between(&seed, 3, 6));
+            const int64_t first = index * LONGEST, step = LONGEST / b.lengths[index];
+            for (int64_t i = 0; i < b.lengths[index]; i++) {
+                b.x[first + i] = b.x[first + i * step];
+                b.y[first + i] = b.y[first + i * step];
+            }
+        }
+        check_like_cpu(&b, path, 0);
+        int64_t peak = 0;
+        REQUIRE_OK(optgpu_context_get_statistic(ctx, OPTGPU_STAT_PEAK_BYTES, &peak));
+        CHECK(peak < (int64_t)FITS * LONGEST * (int64_t)sizeof(float));
+        batch_close(&b);
+        optgpu_context_destroy(ctx);
+    }
+}
+
+TEST(large_paths_mark_a_batch_of_empty_fits) {
+    skip_without_gpu();
+    FOR_EACH_LARGE_PATH (path) {
+        batch b = batch_of_decays(test_context(), OPTGPU_F32, 3, 10);
+        b.lengths = TEST_ARRAY(int64_t, b.fits);
+        REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_PATH, path));
+        CHECK_FAILS(batch_run(&b), OPTGPU_NOT_CONVERGED, "3 of 3");
+        CHECK_EQUAL(b.states[2], OPTGPU_STATE_INVALID_DATA);
+        batch_close(&b);
+    }
+}
+
+TEST(thousands_of_blocks_do_not_blur_the_cost) {
+    skip_without_gpu();
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 1, 200000);
+    for (int64_t i = 0; i < b.points; i++)
+        b.y[i] = 0.1;
+    b.parameters[0] = b.parameters[2] = 0;
+    batch_add_box(&b);
+    b.fixed[1] = 1;
+    REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_PATH, OPTGPU_PATH_BLOCKS));
+    REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_DEVICE_MEMORY_LIMIT, 6000));
+    REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_MAX_ITERATIONS, 0));
+    CHECK_FAILS(batch_run(&b), OPTGPU_NOT_CONVERGED, "iteration limit");
+    CHECK_CLOSE(b.costs[0], 2000.0, 1e-6);
+    batch_close(&b);
+}
+
 TEST(a_batch_of_small_fits_keeps_to_the_memory_limit) {
     skip_without_gpu();
     enum { LIMIT = 100000 };

@@ -31,10 +31,10 @@ INLINE bool has_failed(int64_t info, int64_t item) { return PLAIN_POINTER(const 
 /* The stretches are added in their order, so the bits repeat. */
 INLINE real item_total(const system_arguments *arguments, int64_t item, int which) {
     GLOBAL const real *totals =
-        ITEM_PART(const real, arguments->totals, item, arguments->stretches *TOTAL_COUNT);
+        ITEM_PART(const real, arguments->totals, item, arguments->stretches *STRETCH_REALS);
     real total = 0;
     for (int k = 0; k < (int)arguments->stretches; k++)
-        total += totals[k * TOTAL_COUNT + which];
+        total += totals[k * STRETCH_REALS + 2 * which];
     return total;
 }
 

@@ -26,6 +26,9 @@ typedef struct {
 /* What a stretch of rows adds up. The squares are those of the residuals that stand in for the loss. */
 enum { TOTAL_COST, TOTAL_PULL, TOTAL_SQUARES, TOTAL_COUNT };
 
+/* Each total is followed by what rounding took from it, or thousands of blocks would blur an fp32 cost. */
+enum { STRETCH_REALS = 2 * TOTAL_COUNT };
+
 /* For the kernels that read a job's data. Each group takes a stretch of one item's rows. */
 typedef struct {
     int64_t items;
@@ -63,7 +66,7 @@ typedef struct {
     item_matrices from, to;
     request_arrays requests;
     int64_t residuals, multipliers; /* `rows` reals for each item */
-    int64_t totals, stretches;      /* TOTAL_COUNT reals for each stretch of each item */
+    int64_t totals, stretches;      /* STRETCH_REALS for each stretch of each item */
     int64_t vectors;                /* 2 n reals for each item */
     int64_t host_vectors;
     /* Unless these are 0, an evaluation of each item and its address on the host wait here for delivery. */

@@ -17,6 +17,12 @@ INLINE void weigh_value(const fit_progress *fit, const fit_inputs *inputs, int64
     totals[TOTAL_SQUARES] += row[1] * row[1];
 }
 
+INLINE void add_with_remainder(GLOBAL real *pair, real term, bool has_earlier) {
+    const real earlier = has_earlier ? pair[0] : 0, added = has_earlier ? term + pair[1] : term;
+    pair[0] = earlier + added;
+    pair[1] = is_finite(pair[0]) ? added - (pair[0] - earlier) : 0;
+}
+
 KERNEL(GROUP_THREADS) void run(const stretch_arguments arguments) {
     LOCAL_ARRAY real scratch[TOTAL_COUNT];
     const stretch rows = find_stretch(&arguments);
@@ -37,9 +43,9 @@ KERNEL(GROUP_THREADS) void run(const stretch_arguments arguments) {
         values[i] = row[1];
     }
     team_reduce(TOTAL_COUNT, 0, totals, scratch);
-    GLOBAL real *results = PLAIN_POINTER(real, arguments.results) + group_index() * TOTAL_COUNT;
+    GLOBAL real *results = PLAIN_POINTER(real, arguments.results) + group_index() * STRETCH_REALS;
 #pragma unroll
     for (int k = 0; k < TOTAL_COUNT; k++)
         if (team_lane() == 0)
-            results[k] = arguments.adds ? results[k] + totals[k] : totals[k];
+            add_with_remainder(results + 2 * k, totals[k], arguments.adds);
 }

@@ -40,16 +40,19 @@ static bool overlaps_lists(const large_work *work, int64_t items) {
 /* Returns whether the lists overlap. */
 static bool size_blocks(block_evaluator *blocks, int64_t block_bytes) {
     const large_work *work = &blocks->work;
-    const int64_t points = larger(work->job->points, 1), side = work->n + 1;
+    const int64_t points = larger(work->job->points, 1),
+                  usual_points = smaller(points, 2 * job_mean_points(work->job)), side = work->n + 1;
     const int64_t rows =
         larger(block_bytes / bytes_per_row(work) / FEWEST_ROWS_AT_ONCE, 1) * FEWEST_ROWS_AT_ONCE;
-    blocks->block_rows = blocks->callback && blocks->callback->needs_all_rows ? points : smaller(rows, points);
     const int64_t most_fits = smaller(SYSTEMS_BYTES / (side * side * work->real_bytes), MOST_FITS_AT_ONCE);
-    const int64_t items = clamped(smaller(rows / points, most_fits), 1, work->job->fits);
+    const int64_t items = clamped(smaller(rows / usual_points, most_fits), 1, work->job->fits);
     const bool overlaps = overlaps_lists(work, items);
     /* Equal shares leave no small last one. */
     const int64_t shares = round_up(divide_up(work->job->fits, items), overlaps ? MOST_LISTS_IN_FLIGHT : 1);
     blocks->base.most_at_once = divide_up(work->job->fits, shares);
+    const bool needs_all_rows = blocks->callback && blocks->callback->needs_all_rows;
+    blocks->room = larger(needs_all_rows ? points : smaller(rows, points),
+                          smaller(rows, blocks->base.most_at_once * usual_points));
     blocks->sums.ld = side < PADDED_COLUMNS ? side : round_up(side, COLUMN_PADDING);
     blocks->sums.stride = side * blocks->sums.ld;
     return overlaps;
@@ -57,37 +60,37 @@ static bool size_blocks(block_evaluator *blocks, int64_t block_bytes) {
 
 static optgpu_status take_memory(block_evaluator *blocks, bool overlaps) {
     large_work *work = &blocks->work;
-    const int64_t items = blocks->base.most_at_once, n = work->n, rows = blocks->block_rows;
+    const int64_t items = blocks->base.most_at_once, n = work->n, rows = blocks->room;
     const int64_t hoisted = blocks->callback ? 0 : work->job->careful->hoisted_count;
     const int64_t host_rows = fills_on_host(blocks) ? rows : 0;
     const struct {
         char **memory;
         memory_kind kind;
         int64_t reals;
-    } buffers[] = {{&blocks->jacobian, MEMORY_DEVICE, items * rows * n},
-                   {&blocks->values, MEMORY_DEVICE, items * rows},
-                   {&blocks->multipliers, MEMORY_DEVICE, items * rows},
+    } buffers[] = {{&blocks->jacobian, MEMORY_DEVICE, rows * n},
+                   {&blocks->values, MEMORY_DEVICE, rows},
+                   {&blocks->multipliers, MEMORY_DEVICE, rows},
                    {&blocks->hoisted, MEMORY_DEVICE, items * hoisted},
-                   {&blocks->totals, MEMORY_DEVICE, optgpu_most_stretches(work, items) * TOTAL_COUNT},
+                   {&blocks->totals, MEMORY_DEVICE, optgpu_most_stretches(work, items) * STRETCH_REALS},
                    {&blocks->sums.base, MEMORY_DEVICE, items * blocks->sums.stride},
                    {&blocks->vectors, MEMORY_DEVICE, items * 2 * n},
                    {&blocks->info, MEMORY_DEVICE, items},
                    {&blocks->solve_info, MEMORY_DEVICE, items},
                    {&blocks->host_vectors, MEMORY_PINNED, MOST_LISTS_IN_FLIGHT * items * 2 * n},
                    {&blocks->undefined, MEMORY_PINNED, items},
-                   {&blocks->host_values, MEMORY_PINNED, items * host_rows},
-                   {&blocks->host_jacobian, MEMORY_PINNED, items * host_rows * n}};
+                   {&blocks->host_values, MEMORY_PINNED, host_rows},
+                   {&blocks->host_jacobian, MEMORY_PINNED, host_rows * n}};
     for (int k = 0; k < COUNT_OF(buffers); k++)
         if (buffers[k].reals > 0)
             TRY(optgpu_large_take(work, buffers[k].kind, buffers[k].reals * work->real_bytes,
                                   buffers[k].memory));
     if (overlaps)
         TRY(optgpu_delivery_open(&blocks->post, work, items));
-    TRY(optgpu_sender_open(&blocks->sender, work, items, !work->job->exchange));
+    TRY(optgpu_sender_open(&blocks->sender, work, items, rows, !work->job->exchange));
     const int64_t left =
-        memory_budget(work->job, &work->gpu->description) - BLOCK_COPIES * items * rows * bytes_per_row(work);
+        memory_budget(work->job, &work->gpu->description) - BLOCK_COPIES * rows * bytes_per_row(work);
     return optgpu_data_open(&blocks->data, work, items,
-                            larger(left, 0) + items * rows * host_bytes_per_point(work->job), items * rows);
+                            larger(left, 0) + rows * host_bytes_per_point(work->job), rows);
 }
 
 optgpu_status optgpu_allocate_blocks(block_evaluator *blocks) {

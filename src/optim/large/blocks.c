@@ -38,23 +38,13 @@ static optgpu_status fill_from_callback(block_evaluator *blocks, const filled_bl
     return queue_copy(work, blocks->jacobian, blocks->host_jacobian, bytes * work->n);
 }
 
-/* A batch keeps one shape, since its kernels are compiled for that. */
-static int64_t rows_of_group(const block_evaluator *blocks, const request_group *group) {
-    const fit_job *job = blocks->work.job;
-    if (blocks->block_rows >= job->points)
-        return job->points;
-    int64_t longest = 1;
-    for (int64_t k = 0; k < group->count; k++)
-        longest = larger(longest, job_points_of(job, group->requests[k].fit));
-    return longest;
-}
-
 static optgpu_status spoil_undefined_costs(const block_evaluator *blocks, int64_t items, int64_t stretches) {
     const large_work *work = &blocks->work;
     const any_real nan = as_real(work, (double)NAN);
     const bool *undefined = (const bool *)blocks->undefined;
     for (int64_t item = 0; blocks->callback && item < items; item++) {
-        char *cost = blocks->totals + (item * stretches * TOTAL_COUNT + TOTAL_COST) * work->real_bytes;
+        char *cost =
+            blocks->totals + (item * stretches * STRETCH_REALS + 2 * (int64_t)TOTAL_COST) * work->real_bytes;
         if (undefined[item])
             TRY(optgpu_copy(blocks->ctx, cost, &nan, work->real_bytes));
     }
@@ -62,7 +52,7 @@ static optgpu_status spoil_undefined_costs(const block_evaluator *blocks, int64_
 }
 
 static optgpu_status reduce_rows(block_evaluator *blocks, const request_group *group) {
-    const int64_t all_rows = rows_of_group(blocks, group);
+    const int64_t block_rows = block_rows_of(blocks, group);
     for (int64_t item = 0; item < group->count; item++)
         ((bool *)blocks->undefined)[item] = false;
     stretch_arguments arguments = {.requests = group->on_device,
@@ -71,10 +61,10 @@ static optgpu_status reduce_rows(block_evaluator *blocks, const request_group *g
                                    .multipliers = integer_address(blocks->multipliers),
                                    .jacobian = integer_address(blocks->jacobian),
                                    .results = integer_address(blocks->totals)};
-    optgpu_cut_into_stretches(&blocks->work, group->count, smaller(blocks->block_rows, all_rows), &arguments);
+    optgpu_cut_into_stretches(&blocks->work, group->count, block_rows, &arguments);
     filled_block block = {.group = group};
-    for (int64_t row = 0; row < all_rows; row += blocks->block_rows) {
-        arguments.rows = block.rows = smaller(blocks->block_rows, all_rows - row);
+    for (int64_t row = 0; row < group->rows; row += block_rows) {
+        arguments.rows = block.rows = smaller(block_rows, group->rows - row);
         arguments.adds = block.adds = row > 0;
         TRY(optgpu_data_fetch(&blocks->data, group->requests, row, &arguments));
         TRY(blocks->callback ? fill_from_callback(blocks, &block, row) : fill_from_formula(blocks, arguments));

@@ -21,17 +21,17 @@ typedef struct {
     request_sender sender;
     delivery post;        /* open if the batch is large */
     row_source *callback; /* NULL for a formula */
-    int64_t block_rows;
+    int64_t room;         /* the rows of all items in a block */
 
-    /* Each has room for base.most_at_once items, and host_vectors has that for each list in flight. */
+    /* Each has room for a block or for base.most_at_once items, and host_vectors has that for each list in
+     * flight. */
     char *hoisted, *values, *multipliers, *jacobian, *totals, *vectors, *info, *solve_info;
     matrix_batch sums; /* of [J r] */
     char *host_values, *host_jacobian, *host_vectors,
         *undefined; /* pinned, and only the last two always exist */
 
     /* These are made when they are first needed. */
-    matrix_batch stack, damped;
-    char *tau;
+    char *stacks, *damped, *tau;
     char *narrow, *narrow_product;
     optgpu_amp_scaler *own_scaler;
 } block_evaluator;
@@ -42,6 +42,10 @@ typedef struct {
     int64_t rows;
     bool adds; /* to earlier blocks */
 } filled_block;
+
+static inline int64_t block_rows_of(const block_evaluator *blocks, const request_group *group) {
+    return smaller(group->rows, blocks->room);
+}
 
 static inline item_matrices for_kernel(matrix_batch matrices) {
     return (item_matrices){integer_address(matrices.base), matrices.ld, matrices.stride};
@@ -72,7 +76,8 @@ optgpu_status optgpu_allocate_blocks(block_evaluator *blocks);
 /* Adds a block to the sums or the triangles of its group. */
 optgpu_status optgpu_reduce_block(block_evaluator *blocks, const filled_block *block);
 
-/* Adds a weighted block to the sums by way of the narrow type, unless that keeps overflowing. */
+/* Adds a weighted block to the sums by way of the narrow type, unless that lacks memory or keeps overflowing.
+ */
 optgpu_status optgpu_add_narrow_sums(block_evaluator *blocks, const filled_block *block, bool *done);
 
 /* Queues the answers, after the last block. Each item has this many stretches of totals. */

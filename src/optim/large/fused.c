@@ -60,11 +60,8 @@ static optgpu_status evaluate_group(evaluator *self, const request_group *group)
                   most_rows = optgpu_data_most_rows(&fused->data, group->count);
     double *totals = (double *)fused->totals;
     fill_reals((int)(group->count * size), totals, 0);
-    int64_t longest = 0;
-    for (int64_t k = 0; k < group->count; k++)
-        longest = larger(longest, job_points_of(work->job, group->requests[k].fit));
-    for (int64_t row = 0; row < longest; row += most_rows)
-        TRY(add_rows(fused, group, row, smaller(most_rows, longest - row)));
+    for (int64_t row = 0; row < group->rows; row += most_rows)
+        TRY(add_rows(fused, group, row, smaller(most_rows, group->rows - row)));
     for (int64_t k = 0; k < group->count; k++)
         for (int64_t entry = 0; entry < size; entry++)
             set_real(work->job->type, group->requests[k].system, entry, totals[k * size + entry]);
@@ -104,6 +101,6 @@ optgpu_status optgpu_open_fused_evaluator(evaluator **model, gpu_session *gpu, c
     TRY(optgpu_large_take(work, MEMORY_PINNED, optgpu_most_stretches(work, items) * size * work->real_bytes,
                           &fused->stretch_systems));
     TRY(optgpu_large_take(work, MEMORY_PINNED, (items + 1) * size * (int64_t)sizeof(double), &fused->totals));
-    TRY(optgpu_sender_open(&fused->sender, work, items, false));
+    TRY(optgpu_sender_open(&fused->sender, work, items, INT64_MAX, false));
     return optgpu_data_open(&fused->data, work, items, budget, window);
 }

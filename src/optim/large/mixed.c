@@ -12,17 +12,17 @@ enum {
 
 static optgpu_status prepare(block_evaluator *blocks) {
     large_work *work = &blocks->work;
-    const int64_t columns = blocks->base.most_at_once * work->n;
-    if (blocks->narrow_product)
-        return OPTGPU_OK;
-    if (!work->job->scaler)
+    const int64_t items = blocks->base.most_at_once, n = work->n;
+    const int64_t product_bytes = round_up(items * n * n, ROW_PADDING) * (int64_t)sizeof(float);
+    if (!work->job->scaler && !blocks->own_scaler)
         TRY(optgpu_amp_scaler_create(&blocks->own_scaler));
-    TRY(optgpu_large_take(work, MEMORY_DEVICE,
-                          columns * round_up(blocks->block_rows, ROW_PADDING) *
-                              type_bytes(work->job->mixed_type),
-                          &blocks->narrow));
-    return optgpu_large_take(work, MEMORY_DEVICE, columns * work->n * (int64_t)sizeof(float),
-                             &blocks->narrow_product);
+    if (!blocks->narrow_product)
+        TRY(optgpu_large_take(work, MEMORY_DEVICE,
+                              product_bytes +
+                                  (blocks->room + items * ROW_PADDING) * n * type_bytes(work->job->mixed_type),
+                              &blocks->narrow_product));
+    blocks->narrow = blocks->narrow_product + product_bytes;
+    return OPTGPU_OK;
 }
 
 static optgpu_status multiply(block_evaluator *blocks, const filled_block *block, double scale, int *overflow) {
@@ -50,7 +50,9 @@ static optgpu_status add_product(block_evaluator *blocks, const filled_block *bl
 
 optgpu_status optgpu_add_narrow_sums(block_evaluator *blocks, const filled_block *block, bool *done) {
     const fit_job *job = blocks->work.job;
-    TRY(prepare(blocks));
+    /* Full precision needs no more memory. */
+    if (prepare(blocks) != OPTGPU_OK)
+        return OPTGPU_OK;
     optgpu_amp_scaler *scaler = job->scaler ? job->scaler : blocks->own_scaler;
     bool may_back_off = true;
     for (int tries = 0; tries < MOST_TRIES && may_back_off; tries++) {

@@ -20,20 +20,24 @@ static optgpu_status weigh_columns(block_evaluator *blocks, const filled_block *
     return optgpu_launch_on_items(work, ROLE_WEIGH_COLUMNS, block->group->count, &arguments);
 }
 
-static optgpu_status make_stacks(block_evaluator *blocks, int64_t rows, int64_t items, matrix_batch *stacks) {
-    if (stacks->base)
-        return OPTGPU_OK;
-    stacks->ld = rows;
-    stacks->stride = rows * (blocks->work.n + 1);
-    return optgpu_large_take(&blocks->work, MEMORY_DEVICE, items * stacks->stride * blocks->work.real_bytes,
-                             &stacks->base);
+/* For this many rows of n + 1 columns in all. */
+static optgpu_status reserve_stacks(block_evaluator *blocks, int64_t rows, char **memory) {
+    large_work *work = &blocks->work;
+    return *memory ? OPTGPU_OK
+                   : optgpu_large_take(work, MEMORY_DEVICE, rows * (work->n + 1) * work->real_bytes, memory);
+}
+
+static matrix_batch stacks_of(const block_evaluator *blocks, const request_group *group) {
+    const int64_t side = blocks->work.n + 1, rows = side + block_rows_of(blocks, group);
+    return (matrix_batch){blocks->stacks, rows, rows * side};
 }
 
 static optgpu_status add_to_triangles(block_evaluator *blocks, const filled_block *block) {
     const int64_t top = blocks->work.n + 1;
-    TRY(make_stacks(blocks, top + blocks->block_rows, blocks->base.most_at_once, &blocks->stack));
-    TRY(weigh_columns(blocks, block, blocks->stack, top));
-    return optgpu_factor_stacks(blocks, blocks->stack, top + block->rows, block->group->count);
+    TRY(reserve_stacks(blocks, blocks->base.most_at_once * top + blocks->room, &blocks->stacks));
+    TRY(weigh_columns(blocks, block, stacks_of(blocks, block->group), top));
+    return optgpu_factor_stacks(blocks, stacks_of(blocks, block->group), top + block->rows,
+                                block->group->count);
 }
 
 optgpu_status optgpu_reduce_block(block_evaluator *blocks, const filled_block *block) {
@@ -80,7 +84,7 @@ optgpu_status optgpu_finish_group(block_evaluator *blocks, const filled_block *l
     arguments.form = group->kind == WANTS_TRIANGLE ? PACK_TRIANGLE
                      : work->job->exchange         ? PACK_SUMS
                                                    : PACK_FACTOR;
-    arguments.from = for_kernel(arguments.form == PACK_TRIANGLE ? blocks->stack : blocks->sums);
+    arguments.from = for_kernel(arguments.form == PACK_TRIANGLE ? stacks_of(blocks, group) : blocks->sums);
     if (arguments.form == PACK_FACTOR) {
         arguments.groups_per_item = divide_up(work->n, work->threads);
         TRY(optgpu_launch_on_items(work, ROLE_PREPARE_SUMS, group->count, &arguments));
@@ -98,19 +102,20 @@ static optgpu_status add_diagonal(block_evaluator *blocks, char *triangle, doubl
                                   const void *diagonal) {
     large_work *work = &blocks->work;
     const int64_t n = work->n, size = work->real_bytes;
-    TRY(make_stacks(blocks, 2 * n, 1, &blocks->damped));
+    TRY(reserve_stacks(blocks, 2 * n, &blocks->damped));
+    const matrix_batch damped = {blocks->damped, 2 * n, 2 * n * (n + 1)};
     TRY(queue_copy(work, blocks->sums.base, triangle, SYSTEM_SIZE(n) * size));
     TRY(optgpu_copy(blocks->ctx, blocks->vectors, diagonal, n * size));
     system_arguments arguments = {.rows = 2 * n,
                                   .groups_per_item = n + 1,
                                   .from = for_kernel(blocks->sums),
-                                  .to = for_kernel(blocks->damped),
+                                  .to = for_kernel(damped),
                                   .vectors = integer_address(blocks->vectors),
                                   .info = integer_address(blocks->info),
                                   .form = PACK_TRIANGLE,
                                   .scale = as_real(work, multiplier)};
     TRY(optgpu_launch_on_items(work, ROLE_STACK_DAMPING, 1, &arguments));
-    TRY(optgpu_factor_stacks(blocks, blocks->damped, 2 * n, 1));
+    TRY(optgpu_factor_stacks(blocks, damped, 2 * n, 1));
     int32_t failed = 0;
     TRY(optgpu_copy(blocks->ctx, &failed, blocks->info, sizeof failed));
     if (failed)

@@ -9,6 +9,8 @@ typedef enum { WANTS_SUMS, WANTS_APPROXIMATE_SUMS, WANTS_TRIANGLE, WANTS_COUNT }
 
 typedef struct {
     request_kind kind;
+    int64_t rows; /* at least each fit's points; a job has few different values, so kernels for a shape are
+                     reused */
     int64_t count;
     int64_t earlier;        /* the requests of the same call that were answered before */
     const evaluation *list; /* of that call, */
@@ -20,10 +22,11 @@ typedef struct {
 typedef struct {
     large_work *work;
     bool approximates;
-    char *chosen, *on_host, *on_device;
+    int64_t room; /* A group of several requests has no more rows than this in all. */
+    char *classes, *chosen, *on_host, *on_device;
 } request_sender;
 
-optgpu_status optgpu_sender_open(request_sender *sender, large_work *work, int64_t most_items,
+optgpu_status optgpu_sender_open(request_sender *sender, large_work *work, int64_t most_items, int64_t room,
                                  bool approximates);
 
 /* It must wait for the session's stream at least once, which frees the sender for the next group. */

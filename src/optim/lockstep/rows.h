@@ -20,7 +20,7 @@ typedef struct row_source row_source;
 /* It is the first member of each implementation. */
 struct row_source {
     bool on_device; /* Its blocks are in device memory, and are filled in the order of the session's stream. */
-    bool needs_all_rows; /* A block must have the job's `points` rows. */
+    bool needs_all_rows; /* A block must have all rows of its fits. */
     double jacobian_error;
 
     /* OPTGPU_CANCELLED means that the model asked to stop. */
