@@ -4,6 +4,7 @@
 #include "optim/plan.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int64_t fits) {
     const struct {
@@ -109,4 +110,20 @@ optgpu_status optgpu_join_jobs(rank_group *group, const fit_job *job, const eval
     if (status == OPTGPU_OK && local)
         status = compare_traits(job, joint);
     return optgpu_group_agree(group, status);
+}
+
+static void merge_masks(void *count, void *earlier, void *later) {
+    for (int64_t k = 0; k < *(const int64_t *)count; k++)
+        ((int64_t *)earlier)[k] &= ((const int64_t *)later)[k];
+}
+
+optgpu_status optgpu_join_muting(rank_group *group, const fit_job *job, bool has_rows, int64_t **muted_by) {
+    int64_t count = 2 * (int64_t)job->model->parameter_count;
+    int64_t *masks = *muted_by = calloc((size_t)(2 * count), sizeof *masks);
+    TRY(optgpu_group_agree(group, masks ? OPTGPU_OK : FAIL_NO_MEMORY("the messages between ranks")));
+    /* Nothing is known of a callback. */
+    for (int64_t k = 0; masks && k < count; k++)
+        masks[k] = !has_rows ? INT64_MAX : job_has_callback(job) ? 0 : job->muted_by[k];
+    optgpu_group_reduce(group, masks, masks + count, count * (int64_t)sizeof *masks, merge_masks, &count);
+    return OPTGPU_OK;
 }

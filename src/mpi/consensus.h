@@ -23,4 +23,8 @@ optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int
 /* The job's limits are in host memory. `local` is NULL on a rank without rows. */
 optgpu_status optgpu_join_jobs(rank_group *group, const fit_job *job, const evaluator *local, joint_job *joint);
 
+/* Gives the root the masks of model/muting.h that hold for the rows of all ranks. The caller frees them, even
+ * after a failure. */
+optgpu_status optgpu_join_muting(rank_group *group, const fit_job *job, bool has_rows, int64_t **muted_by);
+
 #endif

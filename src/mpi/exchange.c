@@ -5,6 +5,8 @@
 #include "mpi/rounds.h"
 #include "optim/report.h"
 
+#include <stdlib.h>
+
 static bool has_invalid_data(const job_outcome *outcome) {
     return !outcome->cancelled && outcome->failures.count > 0 &&
            outcome->failures.first_state == FIT_INVALID_DATA;
@@ -62,8 +64,12 @@ static optgpu_status drive(fit_exchange *base, lockstep_driver *driver, const fi
     if (status == OPTGPU_OK)
         status = optgpu_results_open(&results, group, job, &joint);
     status = optgpu_group_agree(group, status);
+    int64_t *muted_by = NULL;
+    if (status == OPTGPU_OK)
+        status = optgpu_join_muting(group, job, local != NULL, &muted_by);
     if (status == OPTGPU_OK) {
-        const fit_job whole = whole_job(job, &joint, &service, &results);
+        fit_job whole = whole_job(job, &joint, &service, &results);
+        whole.muted_by = muted_by;
         status = optgpu_group_agree(group, take_part(self, driver, &whole, &service));
     }
     if (status == OPTGPU_OK) {
@@ -72,6 +78,7 @@ static optgpu_status drive(fit_exchange *base, lockstep_driver *driver, const fi
         if (!is_refused(job, &outcome->failures))
             optgpu_results_share(&results, group, job->fits, outcome->begun);
     }
+    free(muted_by);
     optgpu_results_close(&results);
     optgpu_rounds_close(&service);
     return status;

@@ -122,6 +122,34 @@ static void check_probe_undefined_on_one_rank(void) {
     compare_and_close(share, whole, OPTGPU_OK);
 }
 
+/* On one rank `a` at 0 silences `b`. On the others `b` is on a plateau, which that must not excuse. */
+static void check_muting(int muted_rank, bool has_plateau) {
+    enum { POINTS = 30 };
+    const bool is_muted = rank == muted_rank || !has_plateau;
+    const int64_t points = !has_plateau && rank == 0 ? 0 : POINTS;
+    double x[POINTS], y[POINTS], lower[] = {0, 0, 0}, parameters[] = {0, 2000, 1};
+    for (int i = 0; i < POINTS; i++) {
+        x[i] = i;
+        y[i] = is_muted ? (i == 0 ? -1 : 0.1) : 3 * exp(-x[i]);
+    }
+    optgpu_context *ctx = NULL;
+    optgpu_model *model = NULL;
+    optgpu_fit *fit = NULL;
+    EXPECT_OK(optgpu_context_create(&ctx, "cpu"));
+    EXPECT_OK(
+        optgpu_model_parse(&model, is_muted && points > 0 ? "a*exp(-b*x)+c*x" : "c*exp(-b*x)+a*x", "a,b,c"));
+    EXPECT_OK(optgpu_fit_create(&fit, ctx, model, OPTGPU_F64));
+    EXPECT_OK(optgpu_fit_set_variable(fit, "x", x, 0));
+    EXPECT_OK(optgpu_fit_set_input(fit, OPTGPU_IN_OBSERVED, y, 0));
+    EXPECT_OK(optgpu_fit_set_input(fit, OPTGPU_IN_LOWER, lower, 0));
+    EXPECT_OK(optgpu_fit_set_input(fit, OPTGPU_IN_UPPER, (const double[]){has_plateau ? 0 : 1, 1e4, 1e4}, 0));
+    EXPECT(optgpu_fit_run_mpi(fit, MPI_COMM_WORLD, 1, points, parameters) ==
+           (has_plateau ? OPTGPU_NOT_CONVERGED : OPTGPU_OK));
+    optgpu_fit_destroy(fit);
+    optgpu_model_destroy(model);
+    optgpu_context_destroy(ctx);
+}
+
 void check_features(void) {
     const int exact = OPTGPU_HAS_JACOBIAN;
     const problem_kind kinds[] = {
@@ -143,6 +171,9 @@ void check_features(void) {
     check_bounds(OPTGPU_SOLVER_AUTO);
     check_bounds(OPTGPU_SOLVER_QR);
     check_probe_undefined_on_one_rank();
+    check_muting(0, true);
+    check_muting(1, true);
+    check_muting(1, false);
     check_gaps(true);
     check_gaps(false);
     check_ragged_batch();
