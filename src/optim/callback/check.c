@@ -143,7 +143,7 @@ static optgpu_status check_fit(checker *self, int64_t fit) {
         TRY(compare_rows(self, fit, &size));
         for (int j = 0; j < job->model->parameter_count; j++)
             steps->columns[j].length = steps->findings[j].slope;
-        review = optgpu_review_steps(steps, size);
+        review = optgpu_review_steps(steps, size, (double)INFINITY);
     }
     if (review == STEPS_UNDEFINED)
         return FAIL_AT(OPTGPU_INVALID_DATA, fit,

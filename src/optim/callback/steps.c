@@ -12,11 +12,14 @@ enum {
     MOST_RETRIES = 8,
     /* Steps are taken again if others would be this many times more accurate. */
     WORTHWHILE_IMPROVEMENT = 30,
+    SMALL_IMPROVEMENT = 2,
     /* A reach is measured again once its parameter's span has changed by this factor. */
     STALE_SPAN = 30,
     /* In multiples of what rounding causes, a bend is visible from the first and certain from the second. */
     VISIBLE_BEND = 8,
     CERTAIN_BEND = 32,
+    /* A bend of this many slopes is more than noise makes. */
+    EVEN_CHANGE = 32,
     FEWEST_GRAINS_IN_REACH = 64,
     /* How fast the reach grows while no bend shows. */
     REACH_GROWTH = 10000,
@@ -56,9 +59,12 @@ static double shifted(const step_plan *plan, position at, double step) {
     return plan->job->type == OPTGPU_F64 ? value : (double)(float)value;
 }
 
+static double type_epsilon(const step_plan *plan) {
+    return plan->job->type == OPTGPU_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
+}
+
 static double least_grain(const step_plan *plan, double value) {
-    return fmax(plan->job->model_precision * fabs(value),
-                plan->job->type == OPTGPU_F64 ? DBL_MIN : (double)FLT_MIN);
+    return fmax(type_epsilon(plan) * fabs(value), plan->job->type == OPTGPU_F64 ? DBL_MIN : (double)FLT_MIN);
 }
 
 static double known_reach(const column_steps *column, double value) {
@@ -236,7 +242,11 @@ static bool review_column(step_plan *plan, int j, double value, double size) {
         column->is_curved = false;
     }
     column->is_idle = false;
-    column->grain = fmax(fmax(precision * span, column->hidden_grain), least_grain(plan, value));
+    /* Steps that pass over a peak change the model evenly. What is left of the slope says nothing of the grain.
+     */
+    const probe_findings *found = &plan->findings[j];
+    const double odd_share = found->bend > EVEN_CHANGE * found->slope ? found->slope / found->bend : 1;
+    column->grain = fmax(fmax(precision * span * odd_share, column->hidden_grain), least_grain(plan, value));
     const double bend = at.far != value ? measure_reach(plan, j, value, span) : 0,
                  error = fmax(error_of(at, value, column), bend < SATURATED_BEND ? bend * bend : 1);
     column->error = fmin(error, 1);
@@ -244,14 +254,21 @@ static bool review_column(step_plan *plan, int j, double value, double size) {
     if (bend >= SATURATED_BEND && step_of(better, value) < step_of(at, value) / 2)
         return true;
     return error > (plan->is_finishing ? 0 : sqrt(sqrt(precision))) &&
-           error > WORTHWHILE_IMPROVEMENT * error_of(better, value, column);
+           error > (plan->wants_best_steps ? SMALL_IMPROVEMENT : WORTHWHILE_IMPROVEMENT) *
+                       error_of(better, value, column);
 }
 
-/* Rounding acts on each parameter's term, even where the terms cancel. */
-static double size_with_terms(const step_plan *plan, double size) {
-    for (int j = 0; j < plan->job->model->parameter_count; j++)
-        if (bend_of(&plan->findings[j]) < SATURATED_BEND)
-            size = hypot(size, plan->columns[j].length * value_of(plan, j));
+/* Rounding acts on each parameter's term, even where the terms cancel. The model's precision acts only on the
+ * part that can be in its values, which for a time stamp ends where the slope does. */
+static double size_with_terms(const step_plan *plan, double size, double largest_term) {
+    const double rounding_share = type_epsilon(plan) / plan->job->model_precision;
+    for (int j = 0; j < plan->job->model->parameter_count; j++) {
+        const double value = value_of(plan, j), length = plan->columns[j].length, term = length * fabs(value),
+                     bend = bend_of(&plan->findings[j]),
+                     straight = bend > 0 ? length * step_of(plan->probes[j], value) / bend : term;
+        if (bend < SATURATED_BEND)
+            size = hypot(size, fmax(rounding_share * term, fmin(fmin(term, straight), largest_term)));
+    }
     return size;
 }
 
@@ -278,7 +295,7 @@ static void separate_noise(step_plan *plan) {
     }
 }
 
-step_review optgpu_review_steps(step_plan *plan, double size) {
+step_review optgpu_review_steps(step_plan *plan, double size, double largest_term) {
     if (plan->noise_test == NOISE_TEST_ORDERED) {
         stretch_steps(plan);
         plan->noise_test = NOISE_TEST_RUNNING;
@@ -290,7 +307,7 @@ step_review optgpu_review_steps(step_plan *plan, double size) {
         plan->noise_test = NOISE_TESTED;
     }
     bool wants_retry = false, has_failure = false, has_doubt = false;
-    size = size_with_terms(plan, size);
+    size = size_with_terms(plan, size, largest_term);
     for (int j = 0; j < plan->job->model->parameter_count; j++) {
         column_steps *column = &plan->columns[j];
         const double value = value_of(plan, j);

@@ -33,7 +33,8 @@ typedef struct {
     bool is_central; /* of the next or the latest evaluation */
     enum { NOISE_UNTESTED, NOISE_TEST_ORDERED, NOISE_TEST_RUNNING, NOISE_TESTED } noise_test;
     bool stays_central;
-    bool is_finishing; /* They also are as accurate as they can be. */
+    bool is_finishing;     /* They also are as accurate as they can be. */
+    bool wants_best_steps; /* Even a small improvement is worth another evaluation. */
 } step_plan;
 
 typedef enum { STEPS_GOOD, STEPS_CHANGED, STEPS_UNDEFINED } step_review;
@@ -49,9 +50,9 @@ bool optgpu_order_noise_test(step_plan *plan);
 /* Sets the probes for the parameters, and clears the findings. */
 void optgpu_place_probes(step_plan *plan);
 
-/* `size` is the length of the model's values, in the units of the columns' lengths. Changed steps want the same
- * parameters evaluated again. */
-step_review optgpu_review_steps(step_plan *plan, double size);
+/* `size` is the length of the model's values, in the units of the columns' lengths. They may be residuals
+ * of a model as long as `largest_term`. Changed steps want the same parameters evaluated again. */
+step_review optgpu_review_steps(step_plan *plan, double size, double largest_term);
 
 /* For an evaluation that is not reviewed, since its cost rejects it. */
 void optgpu_leave_parameters(step_plan *plan);

@@ -204,7 +204,7 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
             fit->state = FIT_NOT_FINITE;
         return;
     }
-    if (!fit->started && fit->data_size == 0 && takes_unit_from_model(n, fit))
+    if (!fit->started && fit->data_size == 0 && !ON_HOST(fit->gives_residuals) && takes_unit_from_model(n, fit))
         return;
 
     if (is_reviewing(fit) && !goes_on_after_review(n, fit, rank))

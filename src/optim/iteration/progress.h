@@ -110,11 +110,15 @@ typedef struct {
     real *column_errors; /* of finite differences, as shares of the columns' lengths */
     real jacobian_error; /* the greatest of those */
     real start_cost;
-    bool shares_steps;   /* among dependent columns */
-    bool takes_any_sums; /* that are positive definite, */
-    bool has_poor_sums;  /* and sets this if they lost too many digits */
-    bool swaps_systems;  /* `factor` and `tried` trade places, which spares a copy */
-    bool has_new_best;   /* is only ever set here */
+    real term_rounding; /* `rounding` if every parameter's term were as large as its slope suggests */
+    real value_size;    /* the length of a callback's values, if it has no observations to show it */
+    bool has_measured_size;
+    bool gives_residuals; /* Such a callback's slot chooses that size and the unit. */
+    bool shares_steps;    /* among dependent columns */
+    bool takes_any_sums;  /* that are positive definite, */
+    bool has_poor_sums;   /* and sets this if they lost too many digits */
+    bool swaps_systems;   /* `factor` and `tried` trade places, which spares a copy */
+    bool has_new_best;    /* is only ever set here */
 #endif
 } fit_progress;
 

@@ -43,16 +43,48 @@
 #define CLEAR_OF_DIFFERENCES 16
 
 #ifndef KERNEL_PRELUDE
+/* LARGEST_CONFIRMED_EXCUSE for a size that comes from residuals, which may overstate it several times. */
+#define LARGEST_EXCUSE_WITHOUT_DATA REAL(1e-3)
+
+/* The margin on the error of the slope that holds a parameter on its bound. */
+#define CLEAR_OUTWARD_SLOPE 4
+
+/* A box that limits the steps of differences leaves this many blurs in doubt. They are excused up to a share of
+ * the cost. */
+#define BLURS_IN_NARROW_BOX 64
+#define COST_IN_NARROW_BOX REAL(1e-3)
+
 /* A column that no step determines says as little as one that is zero. */
 INLINE bool is_unreliable(const fit_progress *fit, int j) {
     return fit->jacobian_error > 0 && fit->column_errors[j] > pow(MODEL_EPSILON(fit), RELIABLE_SHARE_OF_DIGITS);
 }
 
-INLINE bool has_unreliable_column(int n, const fit_progress *fit) {
-    bool found = false;
-    for (int j = 0; j < n && fit->jacobian_error > 0; j++)
-        found |= is_unreliable(fit, j) && !is_held(fit, j);
-    return found;
+INLINE bool has_coarse_values(const fit_progress *fit) { return fit->model_precision > REAL_EPSILON; }
+
+/* The most that the model's values are known to measure, given the length of the residuals. */
+INLINE real largest_term(const fit_progress *fit, real residual) {
+    if (fit->data_size > 0)
+        return fit->root_points * fit->data_size + residual;
+    return fit->has_measured_size ? fit->value_size : REAL_MAX;
+}
+
+/* A model's precision is that of its values. A term beyond those, as a time stamp's is, only has the rounding
+ * of its parameter. */
+RARE real estimate_coarse_rounding(int n, const fit_progress *fit) {
+    const real largest = largest_term(fit, sqrt(cost_of_inliers(fit)));
+    real length = is_robust(LOSS_OF(fit)) ? 0 : fit->model_precision * fit->data_size;
+    for (int j = 0; j < n; j++) {
+        const real term = is_unreliable(fit, j) ? 0 : fabs(fit->lengths[j] * fit->best[j]);
+        length = hypot(length, real_max(REAL_EPSILON * term, fit->model_precision * real_min(term, largest)));
+    }
+    return length;
+}
+
+/* Follows estimate_rounding. */
+INLINE void refine_rounding(int n, fit_progress *fit) {
+    fit->term_rounding = fit->rounding;
+    if (has_coarse_values(fit))
+        fit->rounding = estimate_coarse_rounding(n, fit);
 }
 #endif
 
@@ -70,11 +102,15 @@ INLINE real estimate_rounding(int n, const fit_progress *fit) {
     return quick_sqrt(sum);
 }
 
-/* The square of `times` the rounding error. Observations of zero set it no limit. */
+/* The square of `times` the rounding error. A formula's observations of zero set it no limit. */
 INLINE real rounding_level(const fit_progress *fit, real times) {
     real length = times * fit->rounding;
     if (fit->data_size > 0)
         length = real_min(length, LARGEST_CONFIRMED_EXCUSE * fit->root_points * fit->data_size);
+#ifndef KERNEL_PRELUDE
+    else if (fit->value_size > 0)
+        length = real_min(length, LARGEST_EXCUSE_WITHOUT_DATA * fit->value_size);
+#endif
     return length * length + SMALLEST_SUM;
 }
 
@@ -93,6 +129,24 @@ INLINE real cost_blur(const fit_progress *fit) {
 }
 
 #ifndef KERNEL_PRELUDE
+/* Whether an unreliable column still shows that its parameter belongs on its bound: by a slope beyond its
+ * error, or since the whole box makes no difference. The triangle with the held columns is in `spare`. */
+INLINE bool is_surely_held(int n, const fit_progress *fit, int j) {
+    const real doubt = real_min(CLEAR_OUTWARD_SLOPE * fit->column_errors[j], 1) * sqrt(cost_of_inliers(fit)),
+               across_box = (fit->upper[j] - fit->lower[j]) * fit->lengths[j], blur = cost_blur(fit),
+               negligible =
+                   real_min(BLURS_IN_NARROW_BOX * blur, blur + COST_IN_NARROW_BOX * cost_of_inliers(fit));
+    return fabs(triangle_slope(n, fit->spare, j, fit->lengths[j])) > doubt ||
+           across_box * (2 * doubt + across_box) <= negligible;
+}
+
+INLINE bool has_unreliable_column(int n, const fit_progress *fit) {
+    bool found = false;
+    for (int j = 0; j < n && fit->jacobian_error > 0; j++)
+        found |= is_unreliable(fit, j) && !(is_held(fit, j) && is_surely_held(n, fit, j));
+    return found;
+}
+
 /* Whether the errors of finite differences would cause this much gain at the minimum, however well conditioned.
  */
 INLINE bool gain_is_only_error(const fit_progress *fit) {
@@ -154,6 +208,8 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
     /* Terms far larger than the data cancel in a valley that runs off to infinity, whose floor is level too. */
     bool level = fit->data_size == 0 ||
                  fit->rounding <= MOST_CANCELLATION * MODEL_EPSILON(fit) * fit->root_points * fit->data_size;
+    (void)ON_HOST(level &= fit->data_size == 0 || fit->term_rounding <= MOST_CANCELLATION * MODEL_EPSILON(fit) *
+                                                                            fit->root_points * fit->data_size);
     bool may_be_a_valley = LOSES_VALLEYS && fit->gain > MOST_LEVEL_GAIN * cost_of_inliers(fit);
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {
@@ -177,7 +233,8 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
 INLINE int stationary_state(int n, const fit_progress *fit) {
     const int rank = fit->rank + (IS_CONSTRAINED(fit) ? fit->muted_count : 0);
     const bool degenerate = fit->has_idle_parameter || rank < fit->greatest_rank ||
-                            (rank < full_rank(n, fit) && fit->rounding > fit->largest_excuse);
+                            (rank < full_rank(n, fit) && fit->rounding > fit->largest_excuse) ||
+                            ON_HOST(rank < full_rank(n, fit) && fit->term_rounding > fit->largest_excuse);
     return degenerate && !is_exact(fit) && !ON_HOST(is_exact_for_differences(fit)) ? FIT_STALLED
                                                                                    : FIT_CONVERGED;
 }

@@ -17,12 +17,24 @@ typedef struct {
     int verdict;
 } excursion;
 
+/* See slot_size.h. */
+typedef struct {
+    double length; /* of the model's values, without the unit; 0 until it is known */
+    real unit;
+    real excuse; /* what sigmas or a loss scale allow, without the unit */
+    real share;  /* of the measurement under way, else 0 */
+    int verdict; /* before that */
+    bool is_measured, has_checked_start, has_checked_verdict;
+} residual_scale;
+
 typedef struct {
     fit_progress fit;
     int64_t index;
     data_survey data;
     step_plan steps; /* without arrays unless the job takes differences */
     excursion trip;
+    residual_scale size;
+    real ceiling; /* A cost above it is clearly above the lowest one so far. */
     enum { MUTING_KNOWN, MUTING_UNTESTED, MUTING_IN_TEST } muting; /* see slot_muting.h */
     real earlier_cost; /* and rank, of the best point before the fit began again */
     int earlier_rank;

@@ -44,8 +44,9 @@ INLINE bool review_differences(int n, fit_slot *slot) {
         columns[j].length = (double)length;
     }
     const real data = is_robust(fit->loss) ? 0 : fit->root_points * fit->data_size;
+    const real residual = sqrt(tried_cost_of_inliers(n, fit));
     const step_review review =
-        optgpu_review_steps(&slot->steps, (double)(data + sqrt(tried_cost_of_inliers(n, fit))));
+        optgpu_review_steps(&slot->steps, (double)(data + residual), (double)largest_term(fit, residual));
     if (review == STEPS_UNDEFINED)
         fit->tried[AT(n, n)] = (real)NAN;
     if (review != STEPS_GOOD)
