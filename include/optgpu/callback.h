@@ -38,7 +38,8 @@ optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter
 /* Compares the callback's Jacobian at the given parameters with central differences, within the plan's bounds
  * and offsets, and fits nothing. `worst` receives the fit, row and parameter of the worst entry, and `error`
  * how far that is off, as a share of its column's largest; either may be NULL. Returns OPTGPU_INVALID_DATA,
- * with a message that names the entry, if it is off by more than the differences can be. */
+ * with a message that names the entry, if it is off by more than the differences can be. Otherwise it
+ * returns OPTGPU_NOT_CONVERGED if they are too inexact to judge a column, which `worst` then names. */
 optgpu_status optgpu_fit_check_jacobian(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                         int64_t *worst, double *error);
 

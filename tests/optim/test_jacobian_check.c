@@ -93,3 +93,42 @@ TEST(the_checker_keeps_to_the_bounds_and_the_offsets) {
     batch_close(&b);
     optgpu_context_destroy(cpu);
 }
+
+static int scale_column(formula_callback *self, int64_t fit, int64_t first, int64_t rows, const double *p,
+                        double *values, double *jacobian) {
+    (void)fit, (void)first, (void)p, (void)values;
+    for (int64_t i = 0; i < rows; i++)
+        jacobian[rows + i] *= self->note;
+    return 0;
+}
+
+TEST(the_checker_never_passes_a_column_that_is_grossly_wrong) {
+    const struct {
+        optgpu_type type;
+        bool can_be_judged;
+        double centre, background, precision;
+    } cases[] = {{OPTGPU_F32, true, 1.3, 1e3, 0},    {OPTGPU_F32, false, 1.3, 1e5, 0},
+                 {OPTGPU_F32, false, 5e6, 1, 0},     {OPTGPU_F64, true, 1.3, 1, 1e-4},
+                 {OPTGPU_F64, true, 1.7e9, 1, 1e-7}, {OPTGPU_F64, true, 1.7e9, 1, 1e-10}};
+    const double factors[] = {1, 2, -1, 0};
+    optgpu_context *cpu = open_cpu();
+    for (int k = 0; k < COUNT_OF(cases); k++) {
+        batch b = batch_open(cpu, cases[k].type, "a*exp(-((x-b)/c)^2)+d", "a,b,c,d", 1, 60);
+        batch_spread_x(&b, cases[k].centre - 30, cases[k].centre + 30);
+        formula_callback *callback = callback_open(&b, cpu, OPTGPU_HAS_JACOBIAN);
+        callback->interfere = scale_column;
+        REQUIRE_OK(optgpu_fit_set_real(callback->b.fit, OPTGPU_MODEL_PRECISION, cases[k].precision));
+        for (int f = 0; f < COUNT_OF(factors); f++) {
+            callback->note = factors[f];
+            const optgpu_status status =
+                check_at(callback, VALUES(3, cases[k].centre, 14, cases[k].background), NULL, NULL);
+            const bool is_right = cases[k].can_be_judged ? status == (f == 0 ? OPTGPU_OK : OPTGPU_INVALID_DATA)
+                                  : f == 0               ? status == OPTGPU_NOT_CONVERGED
+                                                         : status != OPTGPU_OK;
+            CHECK_THAT(is_right, "case %d, factor %g: status %d", k, factors[f], (int)status);
+        }
+        callback_close(callback);
+        batch_close(&b);
+    }
+    optgpu_context_destroy(cpu);
+}

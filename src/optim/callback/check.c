@@ -7,7 +7,16 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_REALS = 1 << 20, MARGIN_FOR_ESTIMATES = 16 };
+enum { BLOCK_REALS = 1 << 20 };
+
+/* The margins on the rounding of the values, and on the steps' own estimate, which is cautious already. */
+enum { MARGIN_FOR_VALUES = 4, MARGIN_FOR_ESTIMATES = 2 };
+
+/* With a tolerance of this share of a column, one that is doubled or left out might pass. */
+#define USELESS_TOLERANCE 0.5
+
+/* As a share of a parameter's span. Bounds that are closer may hide its effect. */
+#define LONG_STEP 0.05
 
 typedef struct {
     double given, difference;
@@ -17,6 +26,8 @@ typedef struct {
 typedef struct {
     entry worst;
     double largest; /* of both versions' entries */
+    double largest_given;
+    bool has_turned; /* Over one of this fit's steps the slope changed by its own size. */
 } column_comparison;
 
 typedef struct {
@@ -35,6 +46,8 @@ typedef struct {
     int64_t block_rows;
     void *values, *given, *differences, *lower, *upper;
     finding worst;
+    finding unjudged; /* the first column whose differences are too poor */
+    bool has_unjudged;
 } checker;
 
 static double gap_of(entry at) {
@@ -57,6 +70,7 @@ static int64_t compare_block(checker *self, const row_block *block, double *larg
             *largest_value = fmax(*largest_value, fabs(value));
             column->largest =
                 fmax(column->largest, fmax(fabs(at.difference), isfinite(at.given) ? fabs(at.given) : 0));
+            column->largest_given = fmax(column->largest_given, fabs(at.given));
             if (gap_of(at) > gap_of(column->worst))
                 column->worst = at;
         }
@@ -70,7 +84,8 @@ static optgpu_status compare_rows(checker *self, int64_t fit, double *largest_va
                                 .parameters = self->steps.parameters,
                                 .probes = self->steps.probes,
                                 .findings = self->steps.findings};
-    memset(self->columns, 0, (size_t)job->model->parameter_count * sizeof *self->columns);
+    for (int j = 0; j < job->model->parameter_count; j++)
+        self->columns[j] = (column_comparison){.has_turned = self->columns[j].has_turned};
     bool undefined = false;
     int64_t compared = 0;
     for (int64_t first = 0; first < job_points_of(job, fit) && !undefined; first += self->block_rows) {
@@ -109,23 +124,53 @@ static optgpu_status read_box(checker *self, int64_t fit) {
     return OPTGPU_OK;
 }
 
-/* `size` is that of the model's largest value or term. */
+static double span_of(const checker *self, int j) {
+    return fmax(fabs(real_at(self->caller.job->type, self->steps.parameters, j)), 1);
+}
+
+/* How far an entry of the differences may be off. `size` is that of the model's largest value. */
+static double tolerance_of(const checker *self, int j, double step, double size) {
+    const double precision = self->caller.job->model_precision;
+    const probe_findings *found = &self->steps.findings[j];
+    /* A long step that finds no effect may have passed over it. */
+    const double trusted_step = found->slope > 0 ? step : fmin(step, LONG_STEP * span_of(self, j)),
+                 doubt = fmax(MARGIN_FOR_ESTIMATES * self->steps.columns[j].error * found->slope,
+                              MARGIN_FOR_VALUES * precision * size / trusted_step);
+    /* A bend may also be noise, or the third derivative's. */
+    return doubt + cbrt(precision) * found->slope + 2 * found->bend;
+}
+
+/* Whether both versions say that the column is as good as zero, which leaves nothing to compare. */
+static bool is_flat(const checker *self, int j, double step, double size) {
+    const fit_job *job = self->caller.job;
+    const column_comparison *column = &self->columns[j];
+    const double span = span_of(self, j),
+                 room = real_at(job->type, self->upper, j) - real_at(job->type, self->lower, j);
+    const probe_findings *found = &self->steps.findings[j];
+    const bool slope_is_rounding = found->slope <= sqrt(job->model_precision) * found->bend ||
+                                   found->slope * step <= MARGIN_FOR_VALUES * job->model_precision * size;
+    const bool is_stationary = column->largest_given == 0 && column->has_turned && slope_is_rounding;
+    return room >= LONG_STEP * span && (is_stationary || column->largest * span <= job->model_precision * size);
+}
+
 static void judge_columns(checker *self, int64_t fit, double size) {
     const fit_job *job = self->caller.job;
     for (int j = 0; j < job->model->parameter_count; j++) {
         const column_comparison *column = &self->columns[j];
         const double step = fabs(self->steps.probes[j].near - real_at(job->type, self->steps.parameters, j)),
                      gap = gap_of(column->worst);
-        if (step == 0 || gap == 0)
+        if (step == 0)
             continue;
-        /* A bend may also be noise, or the third derivative's. */
-        const double unseen = cbrt(job->model_precision) + 2 * self->steps.findings[j].bend / column->largest;
-        const double error = column->largest > 0 ? gap / column->largest : gap,
-                     doubt =
-                         self->steps.columns[j].error + job->model_precision * size / step / column->largest,
-                     excess = isinf(gap) ? gap : fmax(error - MARGIN_FOR_ESTIMATES * doubt - unseen, 0);
+        const double tolerance = tolerance_of(self, j, step, size),
+                     scale = column->largest > 0 ? column->largest : 1, error = gap / scale,
+                     excess = isinf(gap) ? gap : fmax(gap - tolerance, 0) / scale;
         if (excess > self->worst.excess || (excess == self->worst.excess && error > self->worst.error))
             self->worst = (finding){fit, column->worst.row, j, column->worst, error, excess};
+        if (!self->has_unjudged && tolerance >= USELESS_TOLERANCE * self->steps.findings[j].slope &&
+            !is_flat(self, j, step, size)) {
+            self->unjudged = (finding){fit, column->worst.row, j, column->worst, error, 0};
+            self->has_unjudged = true;
+        }
     }
 }
 
@@ -136,13 +181,17 @@ static optgpu_status check_fit(checker *self, int64_t fit) {
     TRY(read_box(self, fit));
     optgpu_begin_steps(steps);
     optgpu_finish_with_central_steps(steps);
+    steps->wants_best_steps = true;
+    memset(self->columns, 0, (size_t)job->model->parameter_count * sizeof *self->columns);
     step_review review = STEPS_CHANGED;
     double size = 0;
     while (review == STEPS_CHANGED) {
         optgpu_place_probes(steps);
         TRY(compare_rows(self, fit, &size));
-        for (int j = 0; j < job->model->parameter_count; j++)
+        for (int j = 0; j < job->model->parameter_count; j++) {
             steps->columns[j].length = steps->findings[j].slope;
+            self->columns[j].has_turned |= 2 * steps->findings[j].bend > steps->findings[j].slope;
+        }
         review = optgpu_review_steps(steps, size, (double)INFINITY);
     }
     if (review == STEPS_UNDEFINED)
@@ -203,14 +252,19 @@ optgpu_status optgpu_fit_check_jacobian(optgpu_fit *fit, int64_t fits, int64_t p
     TRY(optgpu_describe_check(fit, fits, points, parameters, &job));
     checker self = {.ctx = fit->ctx};
     TRY(optgpu_work_on_mirror(fit->ctx, &job, false, check_fits, &self, &(job_outcome){0}));
-    const finding found = self.worst;
+    const finding found = self.worst.excess == 0 && self.has_unjudged ? self.unjudged : self.worst;
     if (worst)
         TRY(optgpu_copy(fit->ctx, worst, (const int64_t[]){found.fit, found.row, found.parameter},
                         3 * sizeof *worst));
     if (error)
         TRY(optgpu_copy(fit->ctx, error, &found.error, sizeof *error));
-    if (found.excess == 0)
+    if (found.excess == 0 && !self.has_unjudged)
         return OPTGPU_OK;
+    if (found.excess == 0)
+        return FAIL_AT(OPTGPU_NOT_CONVERGED, found.parameter,
+                       "the differences are too inexact to judge the Jacobian at the indices fit %" PRId64
+                       ", parameter %" PRId64 "; check where that parameter has more effect or more room",
+                       found.fit, found.parameter);
     return FAIL_AT(OPTGPU_INVALID_DATA, found.row,
                    "the Jacobian is %.9g where differences give %.9g, at the indices fit %" PRId64
                    ", row %" PRId64 ", parameter %" PRId64,
