@@ -11,6 +11,7 @@ typedef struct {
     int64_t memory_limit;
     optgpu_loss loss;
     optgpu_amp_scaler *scaler;
+    int calls, stopping_call;
 } network;
 
 typedef struct {
@@ -28,7 +29,9 @@ static double value_of(const network *net, const double *p, int64_t row) {
 
 static int evaluate(void *user, const optgpu_request *request, const void *parameters, void *values,
                     void *jacobian) {
-    const network *net = user;
+    network *net = user;
+    if (++net->calls == net->stopping_call)
+        return -1;
     const int64_t first = optgpu_request_first_row(request), rows = optgpu_request_row_count(request);
     double *outputs = values, *slopes = jacobian;
     for (int64_t i = 0; i < rows; i++)
@@ -79,7 +82,9 @@ static answer fit_in(optgpu_context *ctx, network *net, optgpu_type narrow) {
     REQUIRE_OK(optgpu_fit_set_real(fit, OPTGPU_LOSS_SCALE, 0.02));
     REQUIRE_OK(optgpu_fit_set_int(fit, OPTGPU_DEVICE_MEMORY_LIMIT, net->memory_limit));
     REQUIRE_OK(optgpu_fit_set_scaler(fit, net->scaler));
-    REQUIRE_OK(optgpu_fit_run(fit, 1, net->rows, found.parameters));
+    net->calls = 0;
+    CHECK_FAILS(optgpu_fit_run(fit, 1, net->rows, found.parameters),
+                net->stopping_call ? OPTGPU_CANCELLED : OPTGPU_OK, "");
     for (int which = 0; which < COUNT_OF(found.statistics); which++)
         REQUIRE_OK(optgpu_fit_get_statistic(fit, (optgpu_fit_statistic)which, &found.statistics[which]));
     optgpu_fit_destroy(fit);
@@ -148,6 +153,28 @@ TEST(columns_that_the_narrow_type_cannot_tell_apart_cause_a_promotion) {
         CHECK_EQUAL(got.statistics[OPTGPU_FIT_PROMOTIONS], 1);
         CHECK_EQUAL(got.rank, independences[k] > 0 ? 20 : 19);
     }
+}
+
+/* The fourth column is a large multiple of differences of the first three, which magnifies their rounding. */
+TEST(redundancy_that_rounding_hides_gives_the_full_answer) {
+    for (int64_t rows = 1000; rows < 1006; rows++) {
+        network net = open_network(20, rows, 0.1);
+        for (int64_t i = 0; i < rows; i++)
+            net.a[2 * rows + i] = 10 * (net.a[rows + i] - net.a[i]) + 0.1 * net.a[3 * rows + i];
+        const answer full = check_fit(&net, OPTGPU_F64), got = check_fit(&net, OPTGPU_BF16);
+        CHECK(got.rank == 19 && got.statistics[OPTGPU_FIT_PROMOTIONS] == 1);
+        for (int64_t j = 0; j < net.n; j++)
+            CHECK_EQUAL(got.parameters[j], full.parameters[j]);
+    }
+}
+
+TEST(a_stop_before_full_precision_gives_no_errors) {
+    network net = open_network(20, 300, 1);
+    net.stopping_call = 3;
+    const answer full = fit_in(test_context(), &net, OPTGPU_F64),
+                 got = fit_in(test_context(), &net, OPTGPU_BF16);
+    CHECK_CLOSE(got.cost, full.cost, 0.1);
+    CHECK(full.errors[0] > 0 && isnan(got.errors[0]) && isnan(got.errors[19]));
 }
 
 /* The start is so near zero that the first radius is short. */

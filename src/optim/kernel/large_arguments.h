@@ -6,6 +6,7 @@
 
 typedef struct {
     any_real unit;
+    any_real loss_scale; /* without the unit */
     any_real loss_floor;
     int64_t system; /* in host memory */
 } request_terms;
@@ -38,7 +39,6 @@ typedef struct {
     int64_t located; /* for each item: the rows that it has here, then the address of each input */
     int64_t tables;  /* an input_location for each */
     request_arrays requests;
-    any_real loss_scale;
     int64_t hoisted;     /* for each item, the formula's values that depend on the parameters alone */
     int64_t values;      /* `rows` reals for each item, which become its residuals */
     int64_t multipliers; /* the same for the weights of the Jacobian's rows */

@@ -49,7 +49,7 @@ INLINE void read_terms(const stretch_arguments *arguments, int64_t item, fit_pro
     GLOBAL const request_terms *terms = PLAIN_POINTER(const request_terms, arguments->requests.terms) + item;
     fit->unit = terms->unit.value;
     fit->loss_floor = terms->loss_floor.value;
-    fit->loss_scale = arguments->loss_scale.value;
+    fit->loss_scale = terms->loss_scale.value;
 }
 
 #endif

@@ -32,8 +32,9 @@ static optgpu_status send(const request_sender *sender, request_group *group) {
 #pragma omp parallel for num_threads(work->job->cpu_threads) if (group->count >= FEWEST_REQUESTS_FOR_THREADS)
     for (int64_t k = 0; k < group->count; k++) {
         const evaluation *request = &group->requests[k];
-        ((request_terms *)sender->on_host)[k] = (request_terms){
-            as_real(work, request->unit), as_real(work, request->loss_floor), integer_address(request->system)};
+        ((request_terms *)sender->on_host)[k] =
+            (request_terms){as_real(work, request->unit), as_real(work, request->loss_scale / request->unit),
+                            as_real(work, request->loss_floor), integer_address(request->system)};
         memcpy(sender->on_host + parameters + k * vector_bytes, request->parameters, (size_t)vector_bytes);
         for (int64_t j = 0; request->lower && j < n; j++)
             set_real(work->job->type, sender->on_host + fixed, k * n + j,

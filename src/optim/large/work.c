@@ -50,7 +50,7 @@ optgpu_status optgpu_launch_role(large_work *work, kernel_role role, void *strea
 optgpu_status optgpu_launch_on_stretches(large_work *work, kernel_role role, stretch_arguments *arguments) {
     const int64_t groups = role == ROLE_HOIST ? divide_up(arguments->items, work->threads)
                                               : arguments->items * arguments->stretches;
-    arguments->loss_scale = as_real(work, work->job->loss_scale);
+
     return optgpu_launch_role(work, role, work->gpu->stream,
                               (kernel_launch){NULL, groups, work->threads, arguments, sizeof *arguments});
 }

@@ -39,6 +39,7 @@ typedef struct {
     real earlier_cost; /* and rank, of the best point before the fit began again */
     int earlier_rank;
     bool may_approximate;
+    bool took_approximate_steps;
     bool best_is_approximate;
     bool best_is_rough; /* It rests on forward differences, or on sums that lost too many digits. */
     bool was_promoted;

@@ -5,14 +5,8 @@
 #include "optim/lockstep/slot_differences.h"
 #include "optim/lockstep/slot_excursion.h"
 #include "optim/lockstep/slot_muting.h"
+#include "optim/lockstep/slot_precision.h"
 #include "optim/lockstep/slot_size.h"
-
-/* An approximate pivot says nothing of the rank unless its square is this share of its column's. */
-#define CLEAR_APPROXIMATE_PIVOT REAL(1e-3)
-
-/* Once the gain is below the first share of the cost, a step that leaves the second share of it has stalled. */
-#define NEAR_MINIMUM REAL(1e-4)
-#define STALLED_CONTRACTION REAL(0.25)
 
 /* A cost is clearly above another by this share and this many of that one's blurs. */
 #define CLEAR_RISE REAL(0.01)
@@ -45,7 +39,7 @@ void slot_begin(fit_slot *slot, const fit_job *job, int64_t index, fit_survey su
                                .weighted = job->weighted,
                                .has_empty_bin = survey.has_empty_bin};
     slot->may_approximate = job->mixed_type != job->type;
-    slot->was_promoted = false;
+    slot->was_promoted = slot->took_approximate_steps = false;
     slot->fit.takes_any_sums = job->settings.step_solver == SOLVER_CHOLESKY;
     slot->muting = job_has_callback(job) ? MUTING_UNTESTED : MUTING_KNOWN;
     for (int k = 0; slot->muting == MUTING_UNTESTED && k < 2 * job->model->parameter_count; k++)
@@ -89,31 +83,6 @@ evaluation slot_request(const fit_slot *slot) {
                         .findings = slot->steps.findings,
                         .system = fit->tried,
                         .may_approximate = slot->may_approximate && !fit->careful && !is_concluding(fit)};
-}
-
-static bool has_clear_pivots(int n, const evaluation *answer) {
-    const real *factor = answer->system, *lengths = answer->lengths;
-    bool clear = true;
-    for (int j = 0; j < n; j++) {
-        const real ratio = lengths[j] * factor[AT(j, j)];
-        clear &= CLEAR_APPROXIMATE_PIVOT * ratio * ratio < 1;
-    }
-    return clear;
-}
-
-static void promote(fit_slot *slot) {
-    slot->was_promoted = true;
-    slot->may_approximate = false;
-}
-
-static void review_precision(fit_slot *slot, const fit_settings *settings, real earlier_gain) {
-    const fit_progress *fit = &slot->fit;
-    const real contraction = fit->gain / earlier_gain;
-    const real final_gain = (real)settings->cost_tolerance * cost_of_inliers(fit) + rounding_level(fit, 1);
-    if (fit->gain * contraction <= final_gain)
-        slot->may_approximate = false; /* The next evaluation is likely the last. */
-    else if (fit->gain < NEAR_MINIMUM * cost_of_inliers(fit) && contraction > STALLED_CONTRACTION)
-        promote(slot);
 }
 
 static void resume_at_trial(fit_slot *slot, const fit_job *job) {
@@ -248,6 +217,7 @@ static void advance(int n, fit_slot *slot, const fit_settings *settings, const e
         slot->ceiling = real_min(slot->ceiling, (1 + CLEAR_RISE) * fit->cost + CLEAR_BLURS * cost_blur(fit));
         slot->trip.greatest_rank = (int)larger(slot->trip.greatest_rank, fit->rank);
         slot->best_is_approximate = answer->is_approximate;
+        slot->took_approximate_steps |= answer->is_approximate;
         slot->best_is_rough = fit->has_poor_sums || is_forward;
     }
     if (takes_differences(slot))
@@ -296,13 +266,23 @@ static void reject_unseen(int n, fit_slot *slot, const fit_job *job, const fit_s
     }
 }
 
+static void start_over_in_full_precision(fit_slot *slot, const fit_job *job) {
+    const data_survey data = slot->data;
+    slot_begin(slot, job, slot->index,
+               (fit_survey){data.points, (double)data.largest, data.valid, data.has_empty_bin});
+    promote(slot);
+}
+
 void slot_advance(fit_slot *slot, const fit_job *job, const fit_settings *settings, const evaluation *answer) {
     const int n = job->model->parameter_count;
     fit_progress *fit = &slot->fit;
     take_answer(n, slot, job, settings, answer);
     while (fit->state == FIT_RUNNING && !has_finite_trial(n, fit))
         reject_unseen(n, slot, job, settings);
-    prepare_request(slot, job);
+    if (distrusts_approximations(slot, settings))
+        start_over_in_full_precision(slot, job);
+    else
+        prepare_request(slot, job);
 }
 
 void slot_stop(fit_slot *slot, const fit_job *job) {
@@ -313,6 +293,9 @@ void slot_stop(fit_slot *slot, const fit_job *job) {
     } else if (fit->cost == REAL_MAX && slot->earlier_cost < REAL_MAX) {
         fit->cost = slot->earlier_cost * fit->unit * fit->unit;
     }
+    /* A factor from the narrow type gives no errors. */
+    if (slot->took_approximate_steps && (slot->best_is_approximate || !fit->started))
+        fill_reals(SYSTEM_SIZE(job->model->parameter_count), fit->factor, (real)NAN);
     fit->rank = fit->started ? fit->rank : slot->earlier_rank;
     fit->state = fit->cost < REAL_MAX ? FIT_CANCELLED : FIT_NOT_BEGUN;
 }
