@@ -2,6 +2,7 @@
  * cminpack and GSL. Their tolerances mean different things, so each solver gets the loosest power of ten that
  * brings it as near to the minimum as the table says. */
 #include "fit_timing.h"
+#include "gauss1.h"
 #include "gauss1_peers.h"
 #include "random.h"
 
@@ -10,15 +11,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#define FORMULA "b1*exp(-b2*x)+b3*exp(-(x-b4)^2/b5^2)+b6*exp(-(x-b7)^2/b8^2)"
-#define NOISE 2.5
 #define DEFAULT_TOLERANCE 0.0
 
 enum { N = GAUSS1_PARAMETERS, TIMED_POINTS = 1000000, MEMORY_POINTS = 10000000, REPEATS = 5, MOST_DIGITS = 24 };
-
-static const double TRUTH[N] = {98.778210871, 0.010497276517, 100.48990633, 67.481111276,
-                                23.129773360, 71.994503004,   178.99805021, 18.389389025};
-static const double START[N] = {97, 0.009, 100, 65, 20, 70, 178, 16.5};
 
 typedef struct {
     const char *name;

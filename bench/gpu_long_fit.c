@@ -1,16 +1,10 @@
 /* One fit of NIST's Gauss1 formula to up to 10^8 points. With a folder as its argument it leaves the largest
  * data and their answer there, for optimistix_long_fit.py. */
 #include "fit_timing.h"
+#include "gauss1.h"
 #include "random.h"
 
-#define FORMULA "b1*exp(-b2*x)+b3*exp(-(x-b4)^2/b5^2)+b6*exp(-(x-b7)^2/b8^2)"
-#define NOISE 2.5
-
 enum { PARAMETERS = 8, FEWEST_POINTS = 1000000, MOST_POINTS = 100000000, LIMIT_SHARE = 8 };
-
-static const double TRUTH[PARAMETERS] = {98.778210871, 0.010497276517, 100.48990633, 67.481111276,
-                                         23.129773360, 71.994503004,   178.99805021, 18.389389025};
-static const double START[PARAMETERS] = {97, 0.009, 100, 65, 20, 70, 178, 16.5};
 
 static void simulate(timed_fit *timed, double *x, double *y) {
     const int64_t points = timed->points;

@@ -1,6 +1,7 @@
 #include "mpi/consensus.h"
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "optim/plan.h"
 
 #include <math.h>
@@ -34,16 +35,14 @@ optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int
     return optgpu_group_agree(group, status);
 }
 
-/* FNV-1a over what each fit sees, so that strides do not matter. 0 stands for an array that is not bound. */
+/* A hash of what each fit sees, so that strides do not matter. 0 stands for an array that is not bound. */
 static uint64_t fingerprint(const fit_job *job, const job_array *array) {
     if (!array->values)
         return 0;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (int64_t fit = 0; fit < job->fits; fit++) {
-        const unsigned char *bytes = job_array_at(job, array, fit);
-        for (int64_t at = 0; at < array->elements * array->element_bytes; at++)
-            hash = (hash ^ bytes[at]) * UINT64_C(0x100000001b3);
-    }
+    uint64_t hash = HASH_START;
+    for (int64_t fit = 0; fit < job->fits; fit++)
+        hash =
+            hash_bytes(hash, job_array_at(job, array, fit), (size_t)(array->elements * array->element_bytes));
     return hash;
 }
 

@@ -11,8 +11,8 @@
 enum { ALIGNMENT = 64 };
 _Static_assert(sizeof(round_news) <= ALIGNMENT && sizeof(fit_survey) <= ALIGNMENT, "each fits a system's room");
 
-/* A question's parameters, scale, lower and upper bounds. */
-enum { ARRAYS_PER_QUESTION = 4 };
+/* A question's parameters, lower and upper bounds. */
+enum { ARRAYS_PER_QUESTION = 3 };
 
 typedef struct {
     enum { END, SURVEY, EVALUATE, REPORT_PROGRESS } kind;
@@ -34,9 +34,13 @@ static int64_t probe_count(const rounds *self) {
     return self->joint.jacobian_error > 0 ? self->job->model->parameter_count : 0;
 }
 
+static int64_t probes_offset(const rounds *self) {
+    return round_up(ARRAYS_PER_QUESTION * array_bytes(self), _Alignof(probe));
+}
+
 /* A question's arrays, then its probes. */
 static int64_t attachment_bytes(const rounds *self) {
-    return ARRAYS_PER_QUESTION * array_bytes(self) + probe_count(self) * (int64_t)sizeof(probe);
+    return probes_offset(self) + probe_count(self) * (int64_t)sizeof(probe);
 }
 
 static int64_t questions_bytes(const rounds *self, int64_t count) {
@@ -65,13 +69,12 @@ static char *arrays_of(const rounds *self, int64_t count, int64_t k) {
 static void pack_questions(rounds *self, const evaluation *list, int64_t count) {
     const int64_t bytes = array_bytes(self);
     for (int64_t k = 0; k < count; k++) {
-        const void *arrays[ARRAYS_PER_QUESTION] = {list[k].parameters, list[k].scale, list[k].lower,
-                                                   list[k].upper};
+        const void *arrays[ARRAYS_PER_QUESTION] = {list[k].parameters, list[k].lower, list[k].upper};
         questions_of(self)[k] = list[k];
         for (int a = 0; a < ARRAYS_PER_QUESTION && arrays[a]; a++)
             memcpy(arrays_of(self, count, k) + a * bytes, arrays[a], (size_t)bytes);
         if (list[k].probes)
-            memcpy(arrays_of(self, count, k) + ARRAYS_PER_QUESTION * bytes, list[k].probes,
+            memcpy(arrays_of(self, count, k) + probes_offset(self), list[k].probes,
                    (size_t)probe_count(self) * sizeof(probe));
     }
 }
@@ -84,13 +87,12 @@ static void unpack_questions(rounds *self, int64_t count) {
         evaluation *question = &questions_of(self)[k];
         const char *arrays = arrays_of(self, count, k);
         question->parameters = arrays;
-        question->scale = arrays + bytes;
-        question->lower = constrained ? arrays + 2 * bytes : NULL;
-        question->upper = constrained ? arrays + 3 * bytes : NULL;
+        question->lower = constrained ? arrays + bytes : NULL;
+        question->upper = constrained ? arrays + 2 * bytes : NULL;
         question->system = self->answers + system_offset(self, k);
         question->may_approximate = false;
         if (probe_count(self) > 0) {
-            question->probes = (const void *)(arrays + ARRAYS_PER_QUESTION * bytes);
+            question->probes = (const void *)(arrays + probes_offset(self));
             question->findings =
                 memset(self->answers + findings_offset(self, k), 0, (size_t)findings_bytes(self));
         }

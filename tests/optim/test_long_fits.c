@@ -8,13 +8,6 @@
 
 enum { X_AND_Y_ON_DEVICE = 3 };
 
-static void skip_without_gpu(void) {
-    if (!test_device_is_gpu()) {
-        mark_skipped("it needs a GPU");
-        abandon_test();
-    }
-}
-
 static int64_t statistic_of(const batch *b, optgpu_fit_statistic which) {
     int64_t value = -1;
     REQUIRE_OK(optgpu_fit_get_statistic(b->fit, which, &value));

@@ -44,10 +44,7 @@ static int evaluate(void *user, const optgpu_request *request, const void *param
 
 /* The second column is the first plus `independence` times its own. */
 static network open_network(int64_t n, int64_t rows, double independence) {
-    if (!test_device_is_gpu()) {
-        mark_skipped("it needs a GPU");
-        abandon_test();
-    }
+    skip_without_gpu();
     skip_without_fp64();
     network net = {
         n, rows, TEST_ARRAY(double, n *rows), TEST_ARRAY(double, rows), TEST_ARRAY(double, n), .fixed = NULL};

@@ -46,8 +46,7 @@ static void check_peaks(optgpu_type type, int peaks, int64_t fits, int64_t limit
 }
 
 TEST(many_wide_fits_agree_with_the_cpu) {
-    if (!test_device_is_gpu())
-        SKIP("it needs a GPU");
+    skip_without_gpu();
     const int64_t fits = test_device_compiles_slowly() ? 20 : 150;
     check_peaks(OPTGPU_F32, 8, fits, 0);
     /* The fits then go through three short lists, which are refilled. */
@@ -58,8 +57,7 @@ TEST(many_wide_fits_agree_with_the_cpu) {
 
 /* So many systems are delivered while the next list is computed. Some fits are bad, and some need a QR. */
 TEST(lists_of_a_large_batch_take_turns) {
-    if (!test_device_is_gpu())
-        SKIP("it needs a GPU");
+    skip_without_gpu();
     enum { TERMS = 90, FITS = 1100, POINTS = 128, BAD = 500, ILL_CONDITIONED = 97 };
     const char *formula = "p0", *names = "p0";
     for (int j = 1; j < TERMS; j++) {
@@ -83,15 +81,13 @@ TEST(lists_of_a_large_batch_take_turns) {
 }
 
 TEST(a_formula_with_300_parameters_runs_on_a_gpu) {
-    if (!test_device_is_gpu())
-        SKIP("it needs a GPU");
+    skip_without_gpu();
     check_peaks(OPTGPU_F64, 100, 1, 0);
     check_peaks(OPTGPU_F64, 100, 3, 6000000);
 }
 
 TEST(a_path_for_few_parameters_refuses_many) {
-    if (!test_device_is_gpu())
-        SKIP("it needs a GPU");
+    skip_without_gpu();
     batch b = open_peaks(OPTGPU_F32, 21, 1);
     for (optgpu_path path = OPTGPU_PATH_SMALL; path <= OPTGPU_PATH_FUSED; path++) {
         REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_PATH, path));

@@ -62,7 +62,8 @@ bool test_device_has_fp64(void);
  */
 bool test_device_compiles_slowly(void);
 
-/* Ends the running test as skipped on such a device. */
+/* These end the running test as skipped on such a device. */
+void skip_without_gpu(void);
 void skip_without_fp64(void);
 
 /* A folder that is removed when all tests have run. It is also $XDG_CACHE_HOME. */

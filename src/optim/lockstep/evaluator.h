@@ -21,7 +21,6 @@ typedef struct {
     int64_t fit;
     const void *parameters;
     const void *lower, *upper; /* NULL without constraints; equal for a fixed parameter */
-    const void *scale;         /* each column's greatest length so far, with the unit; 0 at first */
     double unit;               /* 1 unless careful */
     double point_unit;         /* what multiplies each point's weight and count */
     double loss_scale;         /* with the unit */

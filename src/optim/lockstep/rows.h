@@ -1,4 +1,4 @@
-/* Where the evaluators that store a block of the Jacobian get it: from a formula's kernel or a callback. */
+/* Where the evaluators that store a block of the Jacobian get a callback's. */
 #ifndef OPTGPU_OPTIM_LOCKSTEP_ROWS_H
 #define OPTGPU_OPTIM_LOCKSTEP_ROWS_H
 

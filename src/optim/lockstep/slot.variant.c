@@ -72,7 +72,6 @@ evaluation slot_request(const fit_slot *slot) {
                         .parameters = fit->trial,
                         .lower = fit->constrained ? fit->lower : NULL,
                         .upper = fit->constrained ? fit->upper : NULL,
-                        .scale = fit->scale,
                         .unit = (double)fit->unit,
                         .point_unit = (double)point_unit(fit),
                         .loss_scale = (double)loss_scale,

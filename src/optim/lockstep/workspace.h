@@ -2,6 +2,7 @@
 #ifndef OPTGPU_OPTIM_LOCKSTEP_WORKSPACE_H
 #define OPTGPU_OPTIM_LOCKSTEP_WORKSPACE_H
 
+#include "optim/cpu/workspace.h"
 #include "optim/lockstep/slot.h"
 
 typedef struct {
@@ -31,7 +32,8 @@ typedef struct {
 
     fit_slot *slots;
     evaluation *requests;
-    real *memory, *lapack_space, *svd_space;
+    workspace space;
+    real *lapack_space, *svd_space;
     memory_pool own_pool;
     void *systems; /* two for each slot, which trade places when a trial is accepted */
 } lockstep;

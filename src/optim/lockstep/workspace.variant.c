@@ -9,42 +9,39 @@
 /* With fewer entries of systems in a list, waking threads takes longer than judging them. */
 enum { LEAST_ENTRIES_FOR_THREADS = 1 << 16 };
 
-/* Run once without memory to measure it, and again to hand it out. */
-static size_t lay_out(lockstep *run, bool uses_lapack) {
+static void lay_out(lockstep *run, bool uses_lapack) {
     const int64_t n = run->n, system = EVALUATION_SIZE(n);
-    int64_t used = 0;
-#define PLACE(member, count) \
-    ((member) = run->memory ? (void *)(run->memory + used) : NULL, used += round_up(count, LANES))
+    workspace *space = &run->space;
     if (uses_lapack)
-        PLACE(run->lapack_space, wide_space_size(run->n));
+        CARVE(space, run->lapack_space, wide_space_size(run->n));
     if (run->settings.step_solver == SOLVER_SVD)
-        PLACE(run->svd_space, shortest_step_space(run->n));
+        CARVE(space, run->svd_space, shortest_step_space(run->n));
     for (thread_scratch *scratch = run->scratch; scratch < run->scratch + run->threads; scratch++) {
-        PLACE(scratch->spare, system);
-        PLACE(scratch->lengths, n);
-        PLACE(scratch->row, n + 1);
-        PLACE(scratch->holding, n);
+        CARVE(space, scratch->spare, system);
+        CARVE(space, scratch->lengths, n);
+        CARVE(space, scratch->row, n + 1);
+        CARVE(space, scratch->holding, n);
     }
     for (int64_t k = 0; k < run->capacity * run->list_count; k++) {
         fit_progress *fit = &run->slots[k].fit;
         *fit = progress_for(run->job);
-        PLACE(fit->trial, n);
-        PLACE(fit->best, n);
-        PLACE(fit->scale, n);
+        CARVE(space, fit->trial, n);
+        CARVE(space, fit->best, n);
+        CARVE(space, fit->scale, n);
         if (fit->constrained) {
-            PLACE(fit->lower, n);
-            PLACE(fit->upper, n);
-            PLACE(fit->held, n);
+            CARVE(space, fit->lower, n);
+            CARVE(space, fit->upper, n);
+            CARVE(space, fit->held, n);
         }
         if (job_has_callback(run->job))
-            PLACE(fit->muted_by, 2 * n * (int64_t)(sizeof *fit->muted_by / sizeof(real)));
+            CARVE(space, fit->muted_by, 2 * n);
         if (run->model->jacobian_error > 0) {
             step_plan *steps = &run->slots[k].steps;
-            PLACE(fit->column_errors, n);
-            PLACE(run->slots[k].trip.home, n);
-            PLACE(steps->columns, n * (int64_t)(sizeof *steps->columns / sizeof(real)));
-            PLACE(steps->probes, n * (int64_t)(sizeof *steps->probes / sizeof(real)));
-            PLACE(steps->findings, n * (int64_t)(sizeof *steps->findings / sizeof(real)));
+            CARVE(space, fit->column_errors, n);
+            CARVE(space, run->slots[k].trip.home, n);
+            CARVE(space, steps->columns, n);
+            CARVE(space, steps->probes, n);
+            CARVE(space, steps->findings, n);
         }
         fit->factor = (real *)run->systems + 2 * k * round_up(system, LANES);
         fit->tried = fit->factor + round_up(system, LANES);
@@ -55,7 +52,6 @@ static size_t lay_out(lockstep *run, bool uses_lapack) {
         fit->model_precision = (real)run->job->model_precision;
         fit->evaluator = run->threads == 1 && run->model->add_diagonal ? run->model : NULL;
     }
-    return (size_t)used;
 }
 
 static memory_pool *pool_for_systems(lockstep *run) {
@@ -75,9 +71,11 @@ static optgpu_status allocate(lockstep *run) {
     for (int k = 0; k < run->list_count; k++)
         run->lists[k] = (slot_list){.slots = run->slots + k * run->capacity, run->requests + k * run->capacity};
     const bool uses_lapack = run->threads == 1 && wide_may_be_used(run->n, run->job->cpu_threads);
-    run->memory = aligned_alloc(VECTOR_BYTES, lay_out(run, uses_lapack) * sizeof(real));
     lay_out(run, uses_lapack);
-    return run->memory ? OPTGPU_OK : FAIL_NO_MEMORY("the fit's workspace");
+    if (!allocate_measured(&run->space))
+        return FAIL_NO_MEMORY("the fit's workspace");
+    lay_out(run, uses_lapack);
+    return OPTGPU_OK;
 }
 
 optgpu_status workspace_open(lockstep *run, const fit_job *job, evaluator *model, job_outcome *outcome) {
@@ -99,7 +97,7 @@ optgpu_status workspace_open(lockstep *run, const fit_job *job, evaluator *model
 void workspace_close(lockstep *run) {
     optgpu_pool_give_back(pool_for_systems(run), run->systems);
     optgpu_pool_release(&run->own_pool);
-    free(run->memory);
+    free(run->space.memory);
     free(run->scratch);
     free(run->surveys);
     free(run->requests);
