@@ -2,8 +2,6 @@
 #ifndef OPTGPU_H
 #define OPTGPU_H
 
-#define OPTGPU_VERSION "0.1.0"
-
 #include "optgpu/amp.h"
 #include "optgpu/blas.h"
 #include "optgpu/callback.h"
@@ -16,5 +14,6 @@
 #include "optgpu/linalg_batched.h"
 #include "optgpu/model.h"
 #include "optgpu/status.h"
+#include "optgpu/version.h"
 
 #endif

@@ -30,6 +30,10 @@ const char *optgpu_last_error(void);
 /* The row, pivot, fit, item or formula position that the sentence is about, counted from 0; else -1. */
 int64_t optgpu_last_error_index(void);
 
+/* Replaces that sentence and its index, so that a binding to another language can report its own refusals in
+ * the same place. A NULL message is an empty one. */
+void optgpu_set_last_error(const char *message, int64_t index);
+
 #ifdef __cplusplus
 }
 #endif

@@ -22,3 +22,7 @@ void optgpu_set_error(int64_t index, const char *format, ...) {
 const char *optgpu_last_error(void) { return last_message; }
 
 int64_t optgpu_last_error_index(void) { return last_index; }
+
+void optgpu_set_last_error(const char *message, int64_t index) {
+    optgpu_set_error(index, "%s", message ? message : "");
+}

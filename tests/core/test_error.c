@@ -31,3 +31,11 @@ TEST(a_long_message_is_cut) {
     optgpu_set_error(-1, "%100000s", "");
     CHECK(strlen(optgpu_last_error()) > 1000 && strlen(optgpu_last_error()) < 100000);
 }
+
+TEST(a_bindings_message_stays_text) {
+    optgpu_set_last_error("100%s of %n", 7);
+    CHECK(strcmp(optgpu_last_error(), "100%s of %n") == 0);
+    CHECK_EQUAL(optgpu_last_error_index(), 7);
+    optgpu_set_last_error(NULL, -1);
+    CHECK(optgpu_last_error()[0] == '\0');
+}

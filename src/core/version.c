@@ -1,0 +1,3 @@
+#include "optgpu/version.h"
+
+const char *optgpu_library_version(void) { return OPTGPU_VERSION; }
