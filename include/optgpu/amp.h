@@ -30,24 +30,32 @@ typedef enum optgpu_amp_key {
 /* The keys of this version. */
 #define OPTGPU_AMP_KEY_COUNT 9
 
+/* A usual max_norm for clipping. */
 #define OPTGPU_AMP_DEFAULT_MAX_NORM 1.0
 
+/* A scaler with the defaults above. It lives on the host and needs no context. */
 optgpu_status optgpu_amp_scaler_create(optgpu_amp_scaler **scaler);
 
-/* NULL is ignored. */
+/* Frees the scaler. NULL is ignored. */
 void optgpu_amp_scaler_destroy(optgpu_amp_scaler *scaler);
 
-/* Ends a step. Returns OPTGPU_OVERFLOW once the patience is used up, and until a step is clean. */
+/* Ends a step: an overflow lowers the scale, and an interval of clean steps raises it. Returns OPTGPU_OVERFLOW
+ * once the patience is used up, and until a step is clean. */
 optgpu_status optgpu_amp_scaler_update(optgpu_amp_scaler *scaler, int overflow);
 
-/* NaN for NULL. */
+/* The factor for this step's loss, which is OPTGPU_AMP_SCALE. NaN for NULL. */
 double optgpu_amp_scaler_scale(const optgpu_amp_scaler *scaler);
 
+/* Changes one key. A value outside its range is refused. */
 optgpu_status optgpu_amp_scaler_set(optgpu_amp_scaler *scaler, optgpu_amp_key key, double value);
+
+/* The present value of one key. */
 optgpu_status optgpu_amp_scaler_get(const optgpu_amp_scaler *scaler, optgpu_amp_key key, double *value);
 
-/* Get or set the first `count` keys at once, in host memory. OPTGPU_AMP_KEY_COUNT are the whole scaler. */
+/* Copies the first `count` keys to host memory. OPTGPU_AMP_KEY_COUNT are the whole scaler. */
 optgpu_status optgpu_amp_scaler_save(const optgpu_amp_scaler *scaler, int64_t count, double *values);
+
+/* Sets the first `count` keys from such a copy: all of them, or none if one is refused. */
 optgpu_status optgpu_amp_scaler_restore(optgpu_amp_scaler *scaler, int64_t count, const double *values);
 
 /* *overflow = 1 if x holds an infinity or a NaN, else 0. */

@@ -31,7 +31,8 @@ typedef enum optgpu_callback_flag {
 typedef int (*optgpu_evaluate_fn)(void *user, const optgpu_request *request, const void *parameters,
                                   void *values, void *jacobian);
 
-/* `flags` is a sum of optgpu_callback_flag. The parameters have no names. */
+/* A model whose values come from `evaluate`. Every call gets `user`, which is borrowed. `flags` is a sum of
+ * optgpu_callback_flag. The parameters have no names. */
 optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter_count,
                                          optgpu_evaluate_fn evaluate, void *user, int flags);
 
@@ -43,7 +44,7 @@ optgpu_status optgpu_model_from_callback(optgpu_model **model, int64_t parameter
 optgpu_status optgpu_fit_check_jacobian(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                         int64_t *worst, double *error);
 
-/* A NULL request has no fits, rows or stream. */
+/* How many fits are wanted: 1 without OPTGPU_MANY_FITS. A NULL request has no fits, rows or stream. */
 int64_t optgpu_request_fit_count(const optgpu_request *request);
 
 /* The index in the batch of the request's k-th fit, or -1 if there is none. */
@@ -52,10 +53,13 @@ int64_t optgpu_request_fit(const optgpu_request *request, int64_t k);
 /* All those indices, in the same kind of memory as the parameters, so that a kernel can read them. */
 const int64_t *optgpu_request_fits(const optgpu_request *request);
 
-/* Rows count from 0 within each fit. Each fit of the request has all the rows that it asks for. */
+/* The first row that is wanted, counted from 0 within each fit: 0 without OPTGPU_ROW_BLOCKS. */
 int64_t optgpu_request_first_row(const optgpu_request *request);
+
+/* How many rows are wanted from there on. Each fit of the request has them all. */
 int64_t optgpu_request_row_count(const optgpu_request *request);
 
+/* The plan's type, which the parameters, the values and the Jacobian have. */
 optgpu_type optgpu_request_type(const optgpu_request *request);
 
 /* The context's stream if the arrays are in device memory, else NULL. */

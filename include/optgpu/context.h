@@ -30,11 +30,12 @@ typedef enum optgpu_statistic {
     OPTGPU_STAT_KERNELS_FROM_DISK = 6 /* kernels read from the disk cache */
 } optgpu_statistic;
 
-/* `device` is "cpu", "cuda:N", "level-zero:N" (":N" is optional) or "auto". NULL means $OPTGPU_DEVICE, or
- * "auto" without it. */
+/* A context on `device`: "cpu", "cuda:N", "level-zero:N" (":N" is optional) or "auto". NULL means
+ * $OPTGPU_DEVICE, or "auto" without it. After a failure *ctx is NULL. */
 optgpu_status optgpu_context_create(optgpu_context **ctx, const char *device);
 
-/* Once no plan uses the context, this also frees whatever optgpu_malloc took from it. NULL is ignored. */
+/* Gives up the handle. Once no plan uses the context, this also frees whatever optgpu_malloc took from it. NULL
+ * is ignored. */
 void optgpu_context_destroy(optgpu_context *ctx);
 
 /* The device that did the latest work, such as "cuda:0"; before the first, the one that was asked for. */
@@ -48,6 +49,7 @@ optgpu_status optgpu_context_set_stream(optgpu_context *ctx, void *stream);
 /* The stream that work is ordered on; NULL if the context has no GPU. */
 optgpu_status optgpu_context_get_stream(optgpu_context *ctx, void **stream);
 
+/* A count about the pool that optgpu_malloc takes from, or about the kernels. It starts no GPU. */
 optgpu_status optgpu_context_get_statistic(const optgpu_context *ctx, optgpu_statistic key, int64_t *value);
 
 /* Memory on the context's GPU, or on the host if it has none. Zero bytes give NULL. */

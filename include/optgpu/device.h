@@ -26,15 +26,18 @@ typedef enum optgpu_device_property {
     OPTGPU_DEVICE_HAS_MATRIX_UNITS = 11   /* int: 1 for tensor cores or XMX, else 0 */
 } optgpu_device_property;
 
-/* The CPU, which is device 0, plus every GPU. */
+/* Counts the CPU, which is device 0, and every GPU. */
 optgpu_status optgpu_device_count(int64_t *count);
 
 /* The text that selects the device at `index`, such as "cpu" or "cuda:0". */
 optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity);
 
-/* `device` is read as by optgpu_context_create; "auto" means the device that large work would go to. */
+/* A text property; a `capacity` too small for it is refused. `device` is read as by optgpu_context_create, and
+ * "auto" means the device that large work would go to. */
 optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
                                      int64_t capacity);
+
+/* An int property of a device that is named in the same way. */
 optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value);
 
 /* The product, m x k by k x n, that the matrix units compute at once from inputs of `type`. All three are 0 if

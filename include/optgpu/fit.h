@@ -111,8 +111,8 @@ typedef enum optgpu_option {
     OPTGPU_SKIP_MISSING = 8,
     /* int: an optgpu_path. Default auto: chosen from the model and the sizes. The CPU ignores it. */
     OPTGPU_PATH = 9,
-    /* int: the most bytes of device memory for copies of host data and for the Jacobian. Default 0: no limit.
-     */
+    /* int: the most bytes of device memory for copies of host data and for the Jacobian.
+     * Default 0: no limit. */
     OPTGPU_DEVICE_MEMORY_LIMIT = 10,
     /* int: OPTGPU_F16, _BF16 or _TF32, in which a GPU forms J'J on OPTGPU_PATH_BLOCKS while that does no harm.
      * Default: the plan's own type, which turns it off. */
@@ -121,8 +121,8 @@ typedef enum optgpu_option {
     OPTGPU_STEP_SOLVER = 12,
     /* int: an optgpu_differences, for a callback without a Jacobian. Default forward. */
     OPTGPU_DIFFERENCES = 13,
-    /* real: the relative error in a callback's values, such as a simulation's tolerance. Default 0: rounding.
-     */
+    /* real: the relative error in a callback's values, such as a simulation's tolerance.
+     * Default 0: rounding. */
     OPTGPU_MODEL_PRECISION = 14
 } optgpu_option;
 
@@ -139,38 +139,51 @@ typedef enum optgpu_fit_statistic {
  * A nonzero result cancels the run. The callback must not use the plan or its context. */
 typedef int (*optgpu_progress_fn)(void *user, int64_t fits_done, int64_t fits, int64_t iterations, double cost);
 
-/* The one-call fit of y = formula(x). `values` holds the start, then the answer.
- * `sigma` and `errors` may be NULL. */
+/* The one-call fit of y = formula(x), with the texts of optgpu_model_parse. `values` holds the start, then the
+ * answer. `sigma` gives the standard deviations of y, and `errors` receives those of the values; either may be
+ * NULL. The status is that of optgpu_fit_run. */
 optgpu_status optgpu_curve_fit(optgpu_context *ctx, const char *formula, const char *parameters, int64_t points,
                                const double *x, const double *y, const double *sigma, double *values,
                                double *errors);
 
-/* `type` is that of all the plan's real arrays. The plan keeps its context and model alive. */
+/* A plan with default options and no arrays. `type`, OPTGPU_F64 or OPTGPU_F32, is that of all its real arrays.
+ * The plan keeps its context and model alive. */
 optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model,
                                 optgpu_type type);
 
-/* Setters borrow an array until it is bound again; NULL unbinds it. `stride` is the distance in elements
- * from one fit's values to the next one's, and 0 shares them among all fits. */
+/* Binds the `points` reals of one of the formula's data variables. `stride` is the distance in elements from
+ * one fit's values to the next one's, and 0 shares them among all fits.
+ *
+ * Every setter borrows its array until that is bound again; NULL unbinds it. */
 optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const void *values, int64_t stride);
+
+/* Binds an input, with such a stride. */
 optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride);
+
+/* Binds an array that each run fills, fit after fit without gaps. Every output is optional. */
 optgpu_status optgpu_fit_set_output(optgpu_fit *fit, optgpu_output which, void *values);
 
 /* Binds the `length` reals that the formula reads as name[i]. All fits share them. */
 optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void *values, int64_t length);
 
-/* NULL removes the callback. */
+/* Later runs report to `progress`, which gets `user`. NULL removes the callback. */
 optgpu_status optgpu_fit_set_progress(optgpu_fit *fit, optgpu_progress_fn progress, void *user);
 
 /* Borrows a loss scaler for mixed precision, which runs then use and update. With NULL each run has its own. */
 optgpu_status optgpu_fit_set_scaler(optgpu_fit *fit, optgpu_amp_scaler *scaler);
 
+/* Sets an option that is marked int, for later runs. Another key, or a value out of range, is refused. */
 optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value);
+
+/* The same for an option that is marked real. */
 optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value);
 
-/* `parameters` holds each fit's start, then its answer, fit after fit. Returns OPTGPU_NOT_CONVERGED if
- * any fit did not converge; optgpu_last_error_index() is then the first such fit. */
+/* Runs `fits` fits of `points` points each. `parameters` holds each fit's start, then its answer, fit after
+ * fit. Returns OPTGPU_NOT_CONVERGED if any fit did not converge; all results are still written, and
+ * optgpu_last_error_index() is the first such fit. Bad data in a single fit are OPTGPU_INVALID_DATA instead. */
 optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters);
 
+/* One fact about the plan's latest run. */
 optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value);
 
 /* Writes the model's values at the given parameters, `points` for each fit, and fits nothing. Of the plan's
@@ -178,14 +191,15 @@ optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statist
 optgpu_status optgpu_fit_evaluate(optgpu_fit *fit, int64_t fits, int64_t points, const void *parameters,
                                   void *values);
 
-/* NULL is ignored. */
+/* Frees the plan, but none of the arrays that it borrowed. NULL is ignored. */
 void optgpu_fit_destroy(optgpu_fit *fit);
 
-/* "converged", "iteration limit", "stalled", "not finite", "invalid data", "cancelled", "not begun" or
- * "unknown". */
+/* An optgpu_fit_state in words: "converged", "iteration limit", "stalled", "not finite", "invalid data",
+ * "cancelled", "not begun" or "unknown". */
 const char *optgpu_fit_state_name(int32_t state);
 
-/* "estimated", "fixed", "at a bound", "undetermined", "no degrees of freedom", "not fitted" or "unknown". */
+/* An optgpu_parameter_state in words: "estimated", "fixed", "at a bound", "undetermined", "no degrees of
+ * freedom", "not fitted" or "unknown". */
 const char *optgpu_parameter_state_name(int32_t state);
 
 #ifdef __cplusplus

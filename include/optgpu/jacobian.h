@@ -25,12 +25,14 @@ optgpu_status optgpu_normal_equations(optgpu_context *ctx, optgpu_type type, opt
                                       int64_t n, const void *j, int64_t ldj, const void *r, double beta,
                                       void *jtj, int64_t ldjtj, void *gradient, void *cost);
 
-/* The same for `count` Jacobians, with strides as in optgpu_gemm_strided_batched. Costs are contiguous. */
+/* optgpu_gradient for `count` Jacobians, with strides as in optgpu_gemm_strided_batched. */
 optgpu_status optgpu_gradient_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                               int64_t m, int64_t n, const void *j, int64_t ldj,
                                               int64_t stride_j, const void *r, int64_t stride_r,
                                               double loss_scale, double beta, void *gradient,
                                               int64_t stride_gradient, int64_t count);
+
+/* optgpu_normal_equations likewise. The costs are contiguous. */
 optgpu_status optgpu_normal_equations_strided_batched(optgpu_context *ctx, optgpu_type type,
                                                       optgpu_layout layout, int64_t m, int64_t n, const void *j,
                                                       int64_t ldj, int64_t stride_j, const void *r,

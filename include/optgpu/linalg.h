@@ -82,8 +82,7 @@ optgpu_status optgpu_dpotrs(optgpu_context *ctx, optgpu_layout layout, char uplo
 optgpu_status optgpu_spotrs(optgpu_context *ctx, optgpu_layout layout, char uplo, int64_t n, int64_t nrhs,
                             const float *a, int64_t lda, float *b, int64_t ldb);
 
-/* A = Q R in LAPACK's format: R on and above the diagonal, and Q as min(m, n) reflectors below it and in tau.
- */
+/* A = Q R as in LAPACK: R on and above the diagonal, and Q as min(m, n) reflectors below it and in tau. */
 optgpu_status optgpu_dgeqrf(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, double *a,
                             int64_t lda, double *tau);
 optgpu_status optgpu_sgeqrf(optgpu_context *ctx, optgpu_layout layout, int64_t m, int64_t n, float *a,

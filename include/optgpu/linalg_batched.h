@@ -25,32 +25,34 @@ typedef enum optgpu_item_status {
     OPTGPU_ITEM_OVERFLOW = -3       /* A value grew too large for the type; its outputs are unchanged. */
 } optgpu_item_status;
 
-/* info > 0 is the first pivot that is exactly 0; the factors are still complete. */
+/* LU with partial pivoting. info > 0 is the first pivot that is exactly 0; the factors are still complete. */
 optgpu_status optgpu_getrf_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            int64_t n, void *a, int64_t lda, int64_t stride_a, int64_t *ipiv,
                                            int64_t stride_ipiv, int32_t *info, int64_t count);
 
-/* info > 0 is the first pivot that is 0, and then b is unchanged. */
+/* Solves from getrf's results; X replaces B. info > 0 is the first pivot that is 0, and then b is unchanged. */
 optgpu_status optgpu_getrs_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            char trans, int64_t n, int64_t nrhs, const void *a, int64_t lda,
                                            int64_t stride_a, const int64_t *ipiv, int64_t stride_ipiv, void *b,
                                            int64_t ldb, int64_t stride_b, int32_t *info, int64_t count);
 
-/* info > 0 is the first pivot that is not positive, and then a is unchanged. */
+/* Cholesky's factor. info > 0 is the first pivot that is not positive, and then a is unchanged. */
 optgpu_status optgpu_potrf_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            char uplo, int64_t n, void *a, int64_t lda, int64_t stride_a,
                                            int32_t *info, int64_t count);
 
-/* info > 0 is the first 0 on the diagonal, and then b is unchanged. */
+/* Solves from that factor; X replaces B. info > 0 is the first 0 on the diagonal, and then b is unchanged. */
 optgpu_status optgpu_potrs_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            char uplo, int64_t n, int64_t nrhs, const void *a, int64_t lda,
                                            int64_t stride_a, void *b, int64_t ldb, int64_t stride_b,
                                            int32_t *info, int64_t count);
 
+/* A = Q R: R on and above the diagonal, and Q as min(m, n) reflectors below it and in tau. */
 optgpu_status optgpu_geqrf_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            int64_t m, int64_t n, void *a, int64_t lda, int64_t stride_a,
                                            void *tau, int64_t stride_tau, int32_t *info, int64_t count);
 
+/* Replaces k such reflectors by the first n columns of their product, m >= n >= k. */
 optgpu_status optgpu_orgqr_strided_batched(optgpu_context *ctx, optgpu_type type, optgpu_layout layout,
                                            int64_t m, int64_t n, int64_t k, void *a, int64_t lda,
                                            int64_t stride_a, const void *tau, int64_t stride_tau, int32_t *info,

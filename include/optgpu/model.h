@@ -14,27 +14,44 @@ extern "C" {
 
 typedef struct optgpu_model optgpu_model;
 
-/* `parameters` is "a,b,c"; every other name in the formula is a data variable or, if it is indexed as in t[i],
- * a table. With "" for the parameters a model can be evaluated, but not fitted. */
+/* A model from a formula such as "a*exp(-b*x)+c". `parameters` is "a,b,c"; every other name is a data variable
+ * or, if it is indexed as in t[i], a table. With "" for the parameters a model can be evaluated, but not
+ * fitted. A mistake is OPTGPU_INVALID_FORMULA. */
 optgpu_status optgpu_model_parse(optgpu_model **model, const char *formula, const char *parameters);
 
-/* The catalogue of ready formulas, such as "gaussian" or "polynomial3". The texts suit optgpu_model_parse and
- * optgpu_curve_fit, and are never freed. An index past the end, or an unknown name, gives NULL. */
+/* Lists the ready formulas, such as "gaussian" or "polynomial3"; an index past the end gives NULL. The
+ * catalogue's texts are never freed. */
 const char *optgpu_catalogue_name(int64_t index);
+
+/* The text of a ready formula, for optgpu_model_parse or optgpu_curve_fit. An unknown name gives NULL. */
 const char *optgpu_catalogue_formula(const char *name);
+
+/* Likewise, its list of parameters. */
 const char *optgpu_catalogue_parameters(const char *name);
+
+/* Parses a ready formula. An unknown name is OPTGPU_INVALID_ARGUMENT. */
 optgpu_status optgpu_model_from_catalogue(optgpu_model **model, const char *name);
 
-/* Plans that use the model keep it alive. NULL is ignored. */
+/* Gives up the handle; plans that use the model keep it alive. NULL is ignored. */
 void optgpu_model_destroy(optgpu_model *model);
 
-/* Parameters are in the order given, variables and tables in the order of first use. A NULL model has
- * none, and an index out of range gives NULL. Names live as long as the model. A callback's are NULL. */
+/* How many parameters a fit has. A NULL model has no parameters, variables or tables. */
 int64_t optgpu_model_parameter_count(const optgpu_model *model);
+
+/* How many data variables the formula reads; 0 for a callback. */
 int64_t optgpu_model_variable_count(const optgpu_model *model);
+
+/* How many tables the formula reads; 0 for a callback. */
 int64_t optgpu_model_table_count(const optgpu_model *model);
+
+/* A parameter's name, in the order given; NULL for a callback. Names live as long as the model, and an index
+ * out of range gives NULL. */
 const char *optgpu_model_parameter_name(const optgpu_model *model, int64_t index);
+
+/* Likewise a variable's, in the order of first use. */
 const char *optgpu_model_variable_name(const optgpu_model *model, int64_t index);
+
+/* Likewise a table's, in the order of first use. */
 const char *optgpu_model_table_name(const optgpu_model *model, int64_t index);
 
 #ifdef __cplusplus
