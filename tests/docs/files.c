@@ -52,3 +52,5 @@ char *next_match(const char *expression, const char **cursor) {
     *cursor += groups[0].rm_eo;
     return group;
 }
+
+bool has_match(const char *expression, const char *text) { return next_match(expression, &text) != NULL; }

@@ -16,5 +16,6 @@ int line_at(const char *text, const char *position);
 /* The next match of an extended regular expression from *cursor on, which moves past it; NULL if there is none.
  * It gives the first group. ^ and $ match at every line, and [^x] never matches a line's end. */
 char *next_match(const char *expression, const char **cursor);
+bool has_match(const char *expression, const char *text);
 
 #endif

@@ -1,0 +1,2 @@
+extern int64_t fits, points;
+extern double *x, *y, *parameters;

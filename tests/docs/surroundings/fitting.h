@@ -1,0 +1,9 @@
+#include <signal.h>
+
+extern int64_t fits, points;
+extern const double *x, *y, *sigma;
+extern double *values, *errors;
+extern const float *times, *curves;
+extern float *parameters;
+extern int32_t *states;
+extern sig_atomic_t interrupted;

@@ -1,0 +1,2 @@
+extern int64_t fits, own_points;
+extern double *parameters;
