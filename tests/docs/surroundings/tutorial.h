@@ -1,0 +1,2 @@
+enum { FITS = 10000, POINTS = 16 };
+extern float curves[FITS][POINTS];
