@@ -12,6 +12,7 @@
 #include "optgpu/jacobian.h"
 #include "optgpu/linalg.h"
 #include "optgpu/linalg_batched.h"
+#include "optgpu/minpack.h"
 #include "optgpu/model.h"
 #include "optgpu/status.h"
 #include "optgpu/version.h"
