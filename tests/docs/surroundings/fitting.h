@@ -1,8 +1,7 @@
 #include <signal.h>
 
 extern int64_t fits, points;
-extern const double *x, *y, *sigma;
-extern double *values, *errors;
+extern float *values;
 extern const float *times, *curves;
 extern float *parameters;
 extern int32_t *states;
