@@ -24,6 +24,11 @@ optgpu_status optgpu_fit_run_mpi(optgpu_fit *fit, MPI_Comm comm, int64_t fits, i
 optgpu_status optgpu_fit_run_mpi_fortran(optgpu_fit *fit, int comm, int64_t fits, int64_t points,
                                          void *parameters);
 
+/* For a rank that failed to prepare its plan, in place of the run that the others enter. All ranks then return
+ * `failure`, which is not OPTGPU_OK, with this thread's last error. */
+optgpu_status optgpu_fit_abandon_mpi(MPI_Comm comm, optgpu_status failure);
+optgpu_status optgpu_fit_abandon_mpi_fortran(int comm, optgpu_status failure);
+
 #ifdef __cplusplus
 }
 #endif

@@ -49,3 +49,18 @@ optgpu_status optgpu_fit_run_mpi_fortran(optgpu_fit *fit, int comm, int64_t fits
     TRY(optgpu_require_running_mpi());
     return optgpu_fit_run_mpi(fit, MPI_Comm_f2c(comm), fits, points, parameters);
 }
+
+optgpu_status optgpu_fit_abandon_mpi(MPI_Comm comm, optgpu_status failure) {
+    if (failure == OPTGPU_OK)
+        failure = FAIL(OPTGPU_INVALID_ARGUMENT, "the run was abandoned, but failure is OPTGPU_OK");
+    rank_group group;
+    TRY(optgpu_group_open(&group, comm));
+    const optgpu_status status = optgpu_group_agree(&group, failure);
+    optgpu_group_close(&group);
+    return status;
+}
+
+optgpu_status optgpu_fit_abandon_mpi_fortran(int comm, optgpu_status failure) {
+    TRY(optgpu_require_running_mpi());
+    return optgpu_fit_abandon_mpi(MPI_Comm_f2c(comm), failure);
+}

@@ -38,6 +38,11 @@ static void check_bad_arguments(int culprit) {
                       OPTGPU_INVALID_ARGUMENT, on_rank(culprit, "parameters is NULL")));
     EXPECT(all_fail_with(optgpu_fit_run_mpi(share->fit, MPI_COMM_WORLD, !errs, share->count, parameters),
                          OPTGPU_INVALID_ARGUMENT, "fits is"));
+    optgpu_set_last_error("its file is missing", -1);
+    EXPECT(all_fail_with(errs ? optgpu_fit_abandon_mpi(MPI_COMM_WORLD, OPTGPU_INVALID_DATA) : run_share(share),
+                         OPTGPU_INVALID_DATA, "its file is missing"));
+    EXPECT(all_fail_with(errs ? optgpu_fit_abandon_mpi(MPI_COMM_WORLD, OPTGPU_OK) : run_share(share),
+                         OPTGPU_INVALID_ARGUMENT, "failure is OPTGPU_OK"));
     EXPECT_OK(optgpu_fit_run_mpi(share->fit, MPI_COMM_WORLD, 0, share->count, NULL));
     EXPECT_OK(run_share(share));
     if (errs)
