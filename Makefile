@@ -35,5 +35,5 @@ setup:
 clean:
 	rm -rf $(BUILD)
 
-include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/cpu-bench.mk mk/level-zero.mk mk/docs.mk mk/lint.mk
+include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/fortran.mk mk/cpu-bench.mk mk/level-zero.mk mk/docs.mk mk/lint.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

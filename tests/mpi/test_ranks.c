@@ -2,7 +2,6 @@
 #include "support/harness.h"
 
 #include <sys/wait.h>
-#include <unistd.h>
 
 enum { LONGEST_OUTPUT = 1 << 14, COMMAND_NOT_FOUND = 127 };
 
@@ -16,10 +15,7 @@ enum { LONGEST_OUTPUT = 1 << 14, COMMAND_NOT_FOUND = 127 };
 
 static const char *run_on_ranks(int ranks, const char *program, const char *argument) {
     const char *path = test_format("%s/%s", build_folder(), program);
-    if (access(path, X_OK) != 0) {
-        mark_skipped("this build has no MPI");
-        abandon_test();
-    }
+    skip_unless_built(program, "this build has no MPI for that language");
     skip_without_fp64();
     REQUIRE(setenv("RANK_PROGRAM", path, 1) == 0);
     const char *command = test_format("OPTGPU_DEVICE=%s " SETTINGS " \"${MPIRUN:-mpirun}\" " OPTIONS
@@ -51,8 +47,16 @@ TEST(bounds_losses_batches_and_callbacks_work_across_ranks) { check_scenario(3, 
 
 TEST(a_failure_on_one_rank_ends_the_fit_on_all) { check_scenario(3, "failures"); }
 
-TEST(the_mpi_example_recovers_its_parameters) {
-    const char *output = run_on_ranks(2, "examples/optim/mpi_fit", "");
+TEST(fortran_ranks_share_a_fit_and_a_refusal) {
+    CHECK_CONTAINS(run_on_ranks(3, "tests/fortran/mpi_ranks_f90", ""), "checks passed");
+}
+
+static void check_example(const char *program) {
+    const char *output = run_on_ranks(2, program, "");
     CHECK_CONTAINS(output, "2 ranks");
     CHECK_CONTAINS(output, "b = 0.50");
 }
+
+TEST(the_mpi_example_recovers_its_parameters) { check_example("examples/optim/mpi_fit"); }
+
+TEST(the_fortran_mpi_example_recovers_its_parameters) { check_example("examples/optim/mpi_fit_f90"); }

@@ -78,6 +78,21 @@ const char *run_built_program(const char *program, const char *argument, char *c
     return text;
 }
 
+void skip_unless_built(const char *file, const char *reason) {
+    if (access(test_format("%s/%s", build_folder(), file), F_OK) != 0) {
+        mark_skipped(reason);
+        abandon_test();
+    }
+}
+
+const char *run_fortran_program(const char *program) {
+    const char *file = test_format("%s_f90", program);
+    skip_unless_built(file, "this build has no Fortran");
+    skip_without_fp64();
+    char *const variables[] = {test_format("OPTGPU_DEVICE=%s", optgpu_context_device(test_context())), NULL};
+    return run_built_program(file, NULL, variables, 0);
+}
+
 void check_passes_with(char *variable, const char *test) {
     char *const variables[] = {variable, test_format("OPTGPU_DEVICE=%s", optgpu_context_device(test_context())),
                                NULL};

@@ -75,6 +75,12 @@ const char *run_built_program(const char *program, const char *argument, char *c
                               int wanted_status);
 const char *build_folder(void);
 
+/* Ends the running test as skipped, for `reason`, unless the build folder has that file. */
+void skip_unless_built(const char *file, const char *reason);
+
+/* Runs build/PROGRAM_f90 on the test's device, and wants it to succeed. Skips if the build has no Fortran. */
+const char *run_fortran_program(const char *program);
+
 /* Runs "SUITE/TEST" on the test's device in a process with one more environment variable. */
 void check_passes_with(char *variable, const char *test);
 
