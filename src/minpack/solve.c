@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-/* Below this m n^2 a fit ends before a GPU has started. */
+/* Below these values of m n^2, the serial fcn leaves threads little to do, and a fit ends before a GPU has
+ * started. A serial code often shares its cores, where waiting for threads makes it ten times slower. */
+#define LEAST_PRODUCTS_FOR_THREADS 0x1p26
 #define LEAST_PRODUCTS_FOR_GPU 0x1p33
 
 /* The plan's default, and limits that keep a careless tol from passing a saddle as a minimum. */
@@ -32,11 +34,17 @@ typedef struct {
     int32_t state, rank;
 } descent;
 
+static double products_of(const minpack_problem *problem) {
+    return (double)problem->m * problem->n * problem->n;
+}
+
 static optgpu_status run_plan(const search *self, optgpu_fit *fit, descent *run, double *x) {
     TRY(optgpu_fit_set_input(fit, OPTGPU_IN_FIXED, self->unused_count > 0 ? self->problem->unused : NULL, 0));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_STATE, &run->state));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_RANK, &run->rank));
     TRY(optgpu_fit_set_int(fit, OPTGPU_MAX_ITERATIONS, run->most_steps));
+    if (products_of(self->problem) < LEAST_PRODUCTS_FOR_THREADS)
+        TRY(optgpu_fit_set_int(fit, OPTGPU_CPU_THREADS, 1));
     TRY(optgpu_fit_set_real(fit, run->key, run->tolerance));
     const optgpu_status status = optgpu_fit_run(fit, 1, self->problem->m, x);
     return status == OPTGPU_NOT_CONVERGED ? OPTGPU_OK : status;
@@ -121,8 +129,7 @@ static optgpu_status fit_from_start(search *self) {
 
 static optgpu_status find_info(search *self) {
     minpack_problem *problem = self->problem;
-    const bool is_large = (double)problem->m * problem->n * problem->n >= LEAST_PRODUCTS_FOR_GPU;
-    TRY(optgpu_context_create(&self->ctx, is_large ? NULL : "cpu"));
+    TRY(optgpu_context_create(&self->ctx, products_of(problem) < LEAST_PRODUCTS_FOR_GPU ? "cpu" : NULL));
     TRY(fit_from_start(self));
     if (self->info == INFO_STALLED)
         self->unused_count = optgpu_minpack_find_unused(problem);
