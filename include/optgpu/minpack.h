@@ -38,12 +38,12 @@ int optgpu_lmder1(optgpu_lmder_fn fcn, void *user, int m, int n, double *x, doub
 int optgpu_lmdif1(optgpu_lmdif_fn fcn, void *user, int m, int n, double *x, double *fvec, double tol, int *iwa,
                   double *wa, int lwa);
 
-/* The same with MINPACK's own arguments: what Fortran calls as optgpu_lmder1 and optgpu_lmdif1, without any
- * module. fcn stops the run by making iflag negative. */
+/* The same callbacks with MINPACK's own arguments. They stop the run by making iflag negative. */
 typedef void (*optgpu_fortran_lmder_fn)(const int *m, const int *n, const double *x, double *fvec, double *fjac,
                                         const int *ldfjac, int *iflag);
 typedef void (*optgpu_fortran_lmdif_fn)(const int *m, const int *n, const double *x, double *fvec, int *iflag);
 
+/* What Fortran calls as optgpu_lmder1 and optgpu_lmdif1, without any module. */
 void optgpu_lmder1_(optgpu_fortran_lmder_fn fcn, const int *m, const int *n, double *x, double *fvec,
                     double *fjac, const int *ldfjac, const double *tol, int *info, int *ipvt, double *wa,
                     const int *lwa);
