@@ -11,6 +11,9 @@
  */
 enum { LMDER_CALLS = 400, LMDIF_CALLS = 800 };
 
+/* Pivoting reads the whole matrix for each column, so a tall one first becomes a triangle without it. */
+enum { FEWEST_COLUMNS_TO_REDUCE = 32 };
+
 static optgpu_status check_shared(int m, int n, const double *x, const double *fvec, double tol,
                                   const double *wa) {
     if (n < 1)
@@ -66,10 +69,16 @@ static minpack_problem lay_out(void *user, int m, int n, double *x, double *fvec
 
 /* The workspace is above LAPACK's least, so this cannot fail. */
 static void factor_jacobian(const minpack_problem *problem, int *ipvt, double *wa, int lwa) {
-    const int m = problem->m, n = problem->n;
-    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', m, n, problem->jacobian, m, problem->fjac, problem->ldfjac);
+    const int m = problem->m, n = problem->n, ld = problem->ldfjac;
+    const bool reduces_first = n >= FEWEST_COLUMNS_TO_REDUCE && m / 2 >= n;
+    double *r = problem->fjac, *tau = wa, *work = wa + n;
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', m, n, problem->jacobian, m, r, ld);
+    if (reduces_first) {
+        LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, m, n, r, ld, tau, work, lwa - n);
+        LAPACKE_dlaset_work(LAPACK_COL_MAJOR, 'L', n - 1, n - 1, 0, 0, r + 1, ld);
+    }
     memset(ipvt, 0, (size_t)n * sizeof *ipvt);
-    LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, m, n, problem->fjac, problem->ldfjac, ipvt, wa, wa + n, lwa - n);
+    LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, reduces_first ? n : m, n, r, ld, ipvt, tau, work, lwa - n);
 }
 
 int optgpu_lmder1(optgpu_lmder_fn fcn, void *user, int m, int n, double *x, double *fvec, double *fjac,

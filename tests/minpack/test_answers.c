@@ -88,6 +88,32 @@ TEST(a_looser_tol_takes_fewer_calls) {
     }
 }
 
+enum { WIDE_ROWS = 100, WIDE_COLUMNS = 40 };
+
+/* The data are a matrix, with the observations as its last column. */
+static void evaluate_linear(const void *data, const double *x, double *values, double *jacobian) {
+    const double *a = data;
+    for (int i = 0; i < WIDE_ROWS; i++) {
+        values[i] = -a[WIDE_COLUMNS * WIDE_ROWS + i];
+        for (int j = 0; j < WIDE_COLUMNS; j++)
+            values[i] += a[j * WIDE_ROWS + i] * x[j];
+    }
+    if (jacobian)
+        memcpy(jacobian, a, sizeof *a * WIDE_ROWS * WIDE_COLUMNS);
+}
+
+TEST(a_tall_jacobian_of_many_columns_is_factored_with_pivots) {
+    double *a = TEST_ARRAY(double, WIDE_ROWS *(WIDE_COLUMNS + 1));
+    uint64_t seed = 3;
+    for (int at = 0; at < WIDE_ROWS * (WIDE_COLUMNS + 1); at++)
+        a[at] = random_normal(&seed) * pow(10, at / WIDE_ROWS % 7);
+    const task work = {evaluate_linear, a, WIDE_ROWS, WIDE_COLUMNS, TEST_ARRAY(double, WIDE_COLUMNS),
+                       USUAL_TOL,       0};
+    const outcome ours = solve_with_optgpu(LMDER1, work);
+    CHECK_EQUAL(ours.info, 1);
+    check_is_minimum(work, ours, 0);
+}
+
 static void evaluate_product(const void *data, const double *x, double *values, double *jacobian) {
     const double *observed = data;
     for (int i = 0; i < 4; i++) {

@@ -74,7 +74,7 @@ TEST(floating_point_traps_are_on_only_in_the_callers_code) {
     const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
     int seen = traps;
     feclearexcept(traps);
-    if (feenableexcept(traps) < 0)
+    if (feenableexcept(traps) < 0 || fegetexcept() != traps)
         SKIP("this processor has no traps");
     const double x = fit_one_variable(sees_traps, &seen, 100);
     CHECK_EQUAL(fedisableexcept(traps), traps);
