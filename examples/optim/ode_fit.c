@@ -1,5 +1,6 @@
-/* Fits a simulation, which has no formula and no Jacobian: a damped pendulum that swings too far to be
- * harmonic. */
+/* Fits a differential equation through a callback, without a Jacobian: a damped pendulum that swings too far to
+ * be harmonic. Its Runge-Kutta steps are fixed; with adaptive ones, set OPTGPU_MODEL_PRECISION to their
+ * tolerance. */
 #include "check.h"
 #include "random.h"
 
