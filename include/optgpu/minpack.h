@@ -43,10 +43,12 @@ typedef void (*optgpu_fortran_lmder_fn)(const int *m, const int *n, const double
                                         const int *ldfjac, int *iflag);
 typedef void (*optgpu_fortran_lmdif_fn)(const int *m, const int *n, const double *x, double *fvec, int *iflag);
 
-/* What Fortran calls as optgpu_lmder1 and optgpu_lmdif1, without any module. */
+/* What Fortran calls as optgpu_lmder1, without any module. */
 void optgpu_lmder1_(optgpu_fortran_lmder_fn fcn, const int *m, const int *n, double *x, double *fvec,
                     double *fjac, const int *ldfjac, const double *tol, int *info, int *ipvt, double *wa,
                     const int *lwa);
+
+/* What it calls as optgpu_lmdif1. */
 void optgpu_lmdif1_(optgpu_fortran_lmdif_fn fcn, const int *m, const int *n, double *x, double *fvec,
                     const double *tol, int *info, int *iwa, double *wa, const int *lwa);
 
