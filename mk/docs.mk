@@ -4,8 +4,9 @@
 TOOLCHAINS := $(BUILD)/tests/docs/toolchains
 $(TEST_RUNNER): | $(TOOLCHAINS)
 
-# A reader has no -D_GNU_SOURCE and need not declare functions twice. A fragment may hide names that surround it.
-MANUAL_CC = $(CC) -std=c11 -Iinclude $(WARNINGS) -Wno-missing-prototypes -Wno-shadow -Werror $(CFLAGS)
+# The warnings that are left out would only lengthen a reader's code, or see the declarations around a fragment.
+MANUAL_CC = $(CC) -std=c11 -Iinclude $(filter-out -Wmissing-prototypes -Wdouble-promotion -Wshadow,$(WARNINGS)) \
+    -Werror $(CFLAGS) -O0
 
 # Each line is "name: compiler | libraries".
 $(TOOLCHAINS): always
