@@ -1,18 +1,21 @@
 /* Calls fcn as MINPACK would, and keeps the best point. */
 #include "minpack/problem.h"
-#include "minpack/traps.h"
 
+#include <fenv.h>
 #include <math.h>
 
 static bool call(minpack_problem *problem, double *values, int iflag) {
-    resume_traps(problem->traps);
+    if (problem->traps > 0) {
+        feclearexcept(problem->traps);
+        feenableexcept(problem->traps);
+    }
     const int result = problem->with_jacobian
                            ? problem->with_jacobian(problem->user, problem->m, problem->n, problem->argument,
                                                     values, problem->fjac, problem->ldfjac, iflag)
                            : problem->without_jacobian(problem->user, problem->m, problem->n, problem->argument,
                                                        values, iflag);
-    if (problem->traps)
-        suspend_traps();
+    if (problem->traps > 0)
+        fedisableexcept(problem->traps);
     if (result < 0)
         problem->stop = result;
     return result >= 0;

@@ -1,14 +1,13 @@
 /* optgpu_lmder1 and optgpu_lmdif1: their arguments, their work arrays and the factors of the Jacobian. */
 #include "core/error.h"
+#include "core/traps.h"
 #include "minpack/problem.h"
-#include "minpack/traps.h"
 
 #include <lapacke.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Times n + 1. They are four times MINPACK's, since the solver spends calls on more digits and on its verdict.
- */
+/* Times n + 1: four times MINPACK's, since the solver spends calls on more digits and on its verdict. */
 enum { LMDER_CALLS = 400, LMDIF_CALLS = 800 };
 
 /* Pivoting reads the whole matrix for each column, so a tall one first becomes a triangle without it. */
@@ -69,6 +68,7 @@ static minpack_problem lay_out(void *user, int m, int n, double *x, double *fvec
 
 /* The workspace is above LAPACK's least, so this cannot fail. */
 static void factor_jacobian(const minpack_problem *problem, int *ipvt, double *wa, int lwa) {
+    WITHOUT_TRAPS(1);
     const int m = problem->m, n = problem->n, ld = problem->ldfjac;
     const bool reduces_first = n >= FEWEST_COLUMNS_TO_REDUCE && m / 2 >= n;
     double *r = problem->fjac, *tau = wa, *work = wa + n;
@@ -96,11 +96,9 @@ int optgpu_lmder1(optgpu_lmder_fn fcn, void *user, int m, int n, double *x, doub
         (void)FAIL_NO_MEMORY("a copy of the Jacobian");
         return INFO_IMPROPER;
     }
-    problem.traps = suspend_traps();
     const int info = optgpu_minpack_solve(&problem);
     if (info != INFO_IMPROPER)
         factor_jacobian(&problem, ipvt, wa, lwa);
-    resume_traps(problem.traps);
     free(problem.jacobian);
     return info;
 }
@@ -112,8 +110,5 @@ int optgpu_lmdif1(optgpu_lmdif_fn fcn, void *user, int m, int n, double *x, doub
     minpack_problem problem = lay_out(user, m, n, x, fvec, tol, iwa, wa);
     problem.without_jacobian = fcn;
     problem.calls_left = LMDIF_CALLS * ((int64_t)n + 1);
-    problem.traps = suspend_traps();
-    const int info = optgpu_minpack_solve(&problem);
-    resume_traps(problem.traps);
-    return info;
+    return optgpu_minpack_solve(&problem);
 }

@@ -53,8 +53,7 @@ int optgpu_minpack_evaluate(void *user, const optgpu_request *request, const voi
 bool optgpu_minpack_probe(minpack_problem *problem, const double *x);
 bool optgpu_minpack_move_to(minpack_problem *problem, const double *x);
 
-/* Flags the variables that change no function at the best point, wherever they are put. Returns their number.
- */
+/* Flags and counts the variables that change no function at the best point, wherever they are put. */
 int optgpu_minpack_find_unused(minpack_problem *problem);
 
 /* Whether that still holds, once the best point has moved. */

@@ -1,8 +1,10 @@
 /* Runs a problem as a plan, and turns the plan's verdict into info. */
 #include "core/error.h"
+#include "core/traps.h"
 #include "minpack/problem.h"
 
 #include <math.h>
+#include <omp.h>
 
 /* Below these values of m n^2, the serial fcn leaves threads little to do, and a fit ends before a GPU has
  * started. A serial code often shares its cores, where waiting for threads makes it ten times slower. */
@@ -38,13 +40,16 @@ static double products_of(const minpack_problem *problem) {
     return (double)problem->m * problem->n * problem->n;
 }
 
+static int threads_for(const minpack_problem *problem) {
+    return products_of(problem) < LEAST_PRODUCTS_FOR_THREADS ? 1 : omp_get_max_threads();
+}
+
 static optgpu_status run_plan(const search *self, optgpu_fit *fit, descent *run, double *x) {
     TRY(optgpu_fit_set_input(fit, OPTGPU_IN_FIXED, self->unused_count > 0 ? self->problem->unused : NULL, 0));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_STATE, &run->state));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_RANK, &run->rank));
     TRY(optgpu_fit_set_int(fit, OPTGPU_MAX_ITERATIONS, run->most_steps));
-    if (products_of(self->problem) < LEAST_PRODUCTS_FOR_THREADS)
-        TRY(optgpu_fit_set_int(fit, OPTGPU_CPU_THREADS, 1));
+    TRY(optgpu_fit_set_int(fit, OPTGPU_CPU_THREADS, threads_for(self->problem)));
     TRY(optgpu_fit_set_real(fit, run->key, run->tolerance));
     const optgpu_status status = optgpu_fit_run(fit, 1, self->problem->m, x);
     return status == OPTGPU_NOT_CONVERGED ? OPTGPU_OK : status;
@@ -143,6 +148,8 @@ static optgpu_status find_info(search *self) {
 }
 
 int optgpu_minpack_solve(minpack_problem *problem) {
+    problem->traps = fegetexcept();
+    WITHOUT_TRAPS(threads_for(problem));
     const int64_t most_calls = problem->calls_left;
     search self = {.problem = problem, .info = INFO_STALLED};
     copy_doubles(problem->n, problem->start, problem->x);

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "core/error.h"
+#include "core/traps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,7 @@ optgpu_status optgpu_model_parse(optgpu_model **model, const char *formula, cons
     TRY(check_length("formula", formula));
     TRY(check_length("list of parameters", parameters));
 
+    WITHOUT_TRAPS(1);
     optgpu_model *parsed = calloc(1, sizeof *parsed);
     if (!parsed)
         return FAIL_NO_MEMORY("the model");

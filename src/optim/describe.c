@@ -4,7 +4,6 @@
 #include "gpu/context.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 enum { OFFSETS_FOR_ONE_THREAD = 1 << 16 };
@@ -150,7 +149,7 @@ static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void
     job->differences = (optgpu_differences)fit->differences;
     job->model_precision = fmax(job_has_callback(job) ? fit->model_precision : 0,
                                 fit->type == OPTGPU_F64 ? DBL_EPSILON : (double)FLT_EPSILON);
-    job->cpu_threads = fit->cpu_threads > 0 ? fit->cpu_threads : omp_get_max_threads();
+    job->cpu_threads = threads_of(fit);
     job_place_arrays(job, fit->arrays);
     /* Work that is still queued may be writing this call's host arrays. */
     TRY(optgpu_synchronize(fit->ctx));

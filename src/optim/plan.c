@@ -1,6 +1,7 @@
 #include "optim/plan.h"
 
 #include "core/error.h"
+#include "core/traps.h"
 #include "gpu/context.h"
 #include "model/muting.h"
 
@@ -26,6 +27,7 @@ static optgpu_status check_constants_fit(const program *code) {
 }
 
 static optgpu_status prepare(optgpu_fit *fit) {
+    WITHOUT_TRAPS(1);
     const size_t inputs = (size_t)fit->model->variable_count + INPUT_COUNT,
                  tables = (size_t)fit->model->table_count;
     fit->inputs = calloc(inputs, sizeof *fit->inputs);

@@ -6,6 +6,7 @@
 #include "optim/job.h"
 
 #include <float.h>
+#include <omp.h>
 
 enum { INPUT_COUNT = OPTGPU_IN_OFFSETS + 1 };
 
@@ -54,6 +55,10 @@ struct optgpu_fit {
     job_array *arrays; /* room for a job's */
     int64_t *offsets;  /* a copy of the latest job's, if they were on a device */
 };
+
+static inline int threads_of(const optgpu_fit *fit) {
+    return fit->cpu_threads > 0 ? fit->cpu_threads : omp_get_max_threads();
+}
 
 static inline bool is_outside_fp32(double size) {
     return size > (double)FLT_MAX || (size > 0 && size < (double)FLT_MIN);

@@ -1,6 +1,7 @@
 /* optgpu_fit_run and optgpu_fit_evaluate: they pick the device, and turn the outcome into a status. */
 #include "optim/lockstep/run.h"
 #include "core/error.h"
+#include "core/traps.h"
 #include "gpu/context.h"
 #include "optim/callback/source.h"
 #include "optim/cpu/solve.h"
@@ -52,6 +53,7 @@ optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void
     if (fits == 0)
         return OPTGPU_OK;
     REQUIRE_POINTER(parameters);
+    WITHOUT_TRAPS(threads_of(fit));
     fit_job job;
     TRY(optgpu_describe_fit(fit, fits, points, parameters, &job));
     gpu_session *gpu = optgpu_context_choose(fit->ctx, optgpu_fit_suits_gpu(&job), job.type);
@@ -79,6 +81,7 @@ optgpu_status optgpu_fit_evaluate(optgpu_fit *fit, int64_t fits, int64_t points,
     REQUIRE_POINTER(values);
     if (fit->model->parameter_count > 0)
         REQUIRE_POINTER(parameters);
+    WITHOUT_TRAPS(threads_of(fit));
     fit_job job;
     TRY(optgpu_describe_evaluation(fit, fits, points, parameters, values, &job));
     gpu_session *gpu = optgpu_context_choose(fit->ctx, optgpu_evaluation_suits_gpu(&job), job.type);
