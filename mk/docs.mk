@@ -7,12 +7,14 @@ $(TEST_RUNNER): | $(TOOLCHAINS)
 # The warnings that are left out would only lengthen a reader's code, or see the declarations around a fragment.
 MANUAL_CC = $(CC) -std=c11 -Iinclude $(filter-out -Wmissing-prototypes -Wdouble-promotion -Wshadow,$(WARNINGS)) \
     -Werror $(CFLAGS) -O0
+MANUAL_FC = $(FC) $(FORTRAN_FLAGS) -Werror $(filter -fsanitize=%,$(CFLAGS))
 
 # Each line is "name: compiler | libraries".
 $(TOOLCHAINS): always
 	@mkdir -p $(@D) && { \
 	    echo 'c: $(MANUAL_CC) | $(LDFLAGS) $(LIBRARY) $(LIBS)'; \
 	    $(if $(WITH_MPI),echo 'c and MPI: $(MANUAL_CC) $(MPI_INCLUDES) | $(LDFLAGS) $(MPI_LIBRARY) $(LIBRARY) $(MPI_LIBS) $(LIBS)';) \
+	    $(if $(WITH_FORTRAN),echo 'fortran: $(MANUAL_FC) | $(LDFLAGS) $(FORTRAN_LIBRARY) $(LIBRARY) $(LIBS)';) \
 	} > $@
 
 RESULTS := bench/results

@@ -7,7 +7,7 @@ TIDY_SOURCES = $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
 lint: check-format $(TIDY_SOURCES:%=tidy/%)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 check-format:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -27,6 +27,8 @@ optgpu_status optgpu_fit_run_mpi_fortran(optgpu_fit *fit, int comm, int64_t fits
 /* For a rank that failed to prepare its plan, in place of the run that the others enter. All ranks then return
  * `failure`, which is not OPTGPU_OK, with this thread's last error. */
 optgpu_status optgpu_fit_abandon_mpi(MPI_Comm comm, optgpu_status failure);
+
+/* The same for a Fortran communicator. */
 optgpu_status optgpu_fit_abandon_mpi_fortran(int comm, optgpu_status failure);
 
 #ifdef __cplusplus

@@ -49,7 +49,7 @@ static toolchain find_toolchain(const char *name) {
 }
 
 static const char *toolchain_name(const block *code) {
-    return test_format("%s%s", code->language, has_match("(mpi\\.h>|use mpi)", code->text) ? " and MPI" : "");
+    return test_format("%s%s", code->language, strstr(code->text, "mpi.h>") ? " and MPI" : "");
 }
 
 static void check_output(const char *path, const block *code, const char *program) {
@@ -63,42 +63,34 @@ static void check_output(const char *path, const block *code, const char *progra
                    output);
 }
 
-/* A module's object joins *objects, for the page's later programs. */
-static void check_block(const char *path, const block *code, toolchain tools, const char **objects) {
-    const bool is_c = strcmp(code->language, "c") == 0;
-    const source made = is_c ? c_source(path, code) : fortran_source(path, code);
+static void check_block(const char *path, const block *code, toolchain tools) {
+    const source made = strcmp(code->language, "c") == 0 ? c_source(path, code) : fortran_source(path, code);
     const char *name = test_format("%s-%d", basename(path), code->line);
     const char *product = test_format("%s/%s", scratch_folder(), name), *messages;
     write_scratch_file(test_format("%s.%s", name, made.extension), made.text);
-    const char *goal[] = {[FRAGMENT] = FRAGMENT_FLAGS,
-                          [MODULE] = test_format("-c -o '%s'", product),
-                          [PROGRAM] = test_format("%s %s -o '%s'", *objects, tools.libraries, product)};
-    const char *modules = is_c ? "" : test_format("-J'%s'", scratch_folder());
+    const char *goal = made.is_program ? test_format("%s -o '%s'", tools.libraries, product) : FRAGMENT_FLAGS;
     const int status = run_command(
-        test_format("%s %s '%s.%s' %s", tools.compiler, modules, product, made.extension, goal[made.kind]),
-        &messages);
+        test_format("%s %s '%s.%s' %s", tools.compiler, made.flags, product, made.extension, goal), &messages);
     if (!CHECK_THAT(status == 0, "%s:%d: this block does not build:\n%s", path, code->line, messages))
         return;
-    if (made.kind == MODULE)
-        *objects = test_format("%s '%s'", *objects, product);
-    if (made.kind == PROGRAM)
+    if (made.is_program)
         check_output(path, code, product);
 }
 
 static void check_blocks_for(const char *name) {
     char **path = files_matching(ALL_PAGES);
     const toolchain tools = find_toolchain(name);
-    for (; *path; path++) {
-        const char *objects = "";
+    for (; *path; path++)
         for (const block *code = read_page(*path).blocks; code; code = code->next)
             if (strcmp(toolchain_name(code), name) == 0)
-                check_block(*path, code, tools, &objects);
-    }
+                check_block(*path, code, tools);
 }
 
 TEST(the_manuals_c_builds_and_prints_what_it_shows) { check_blocks_for("c"); }
 
 TEST(the_manuals_c_with_mpi_builds) { check_blocks_for("c and MPI"); }
+
+TEST(the_manuals_fortran_builds_and_prints_what_it_shows) { check_blocks_for("fortran"); }
 
 TEST(no_code_in_the_manual_escapes_the_compilers) {
     for (char **path = files_matching(ALL_PAGES); *path; path++) {
@@ -108,7 +100,7 @@ TEST(no_code_in_the_manual_escapes_the_compilers) {
             CHECK_THAT(false, "%s:%d: code belongs between ``` lines that name its language", *path,
                        line_at(read.prose, cursor));
         for (const block *code = read.blocks; code; code = code->next) {
-            const bool is_compiled = has_match("^(c|c and MPI)$", toolchain_name(code));
+            const bool is_compiled = has_match("^(c|c and MPI|fortran)$", toolchain_name(code));
             const bool is_other = has_match("^(text|sh|cmake|make|)$", code->language) &&
                                   !has_match("(optgpu_[a-z0-9_]+\\()", code->text);
             CHECK_THAT(is_compiled || is_other, "%s:%d: no test compiles code that is marked '%s'", *path,

@@ -49,3 +49,10 @@ TEST(the_fortran_batch_runs_on_the_best_device) {
     CHECK_CONTAINS(output, "converged: 200000 of 200000");
     CHECK_CONTAINS(output, "rms error of b: 0.00");
 }
+
+TEST(the_minpack_example_gets_the_readmes_answer_from_both_drivers) {
+    const char *output = run_fortran_program("examples/optim/minpack");
+    CHECK_CONTAINS(output, "lmder1: info = 1");
+    CHECK_CONTAINS(output, "b = 0.5015 +- 0.0083");
+    CHECK_CONTAINS(output, "lmdif1: info = 1, x = 5.0132 0.5015 0.9997");
+}
