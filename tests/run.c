@@ -1,4 +1,4 @@
-/* Runs the registered tests under CUnit. Usage: run [--list | SUITE | SUITE/TEST] */
+/* Runs the registered tests under CUnit. Usage: run --list | run [SUITE | SUITE/TEST]... */
 #include "gpu/devices.h"
 #include "support/harness.h"
 
@@ -135,6 +135,20 @@ static bool is_selected(const char *name, const char *selection) {
            (strncmp(name, selection, length) == 0 && (name[length] == '/' || name[length] == '\0'));
 }
 
+static void run_selected(CU_pSuite suite, const char *selection, totals *count) {
+    bool any = false;
+    for (int i = 0; i < test_count; i++) {
+        if (is_selected(tests[i].name, selection)) {
+            run_one(suite, &tests[i], count);
+            any = true;
+        }
+    }
+    if (!any) {
+        printf("There is no suite or test '%s'; the suites are the folders under tests/.\n", selection);
+        count->failed++;
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
     (void)status;
     (void)kind;
@@ -157,18 +171,15 @@ int main(int argc, char **argv) {
     }
     CU_pSuite suite = CU_add_suite("optgpu", NULL, NULL);
     totals count = {0, 0, 0};
-    for (int i = 0; i < test_count; i++)
-        if (is_selected(tests[i].name, selection))
-            run_one(suite, &tests[i], &count);
+    run_selected(suite, selection, &count);
+    for (int i = 2; i < argc; i++)
+        run_selected(suite, argv[i], &count);
     if (shared_context)
         printf("device: %s\n", optgpu_context_device(shared_context));
     optgpu_context_destroy(shared_context);
     CU_cleanup_registry();
     nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 
-    const bool any = count.passed + count.failed + count.skipped > 0;
-    if (!any)
-        printf("There is no suite or test '%s'; the suites are the folders under tests/.\n", selection);
     printf("%d passed, %d failed, %d skipped\n", count.passed, count.failed, count.skipped);
-    return count.failed == 0 && any ? 0 : 1;
+    return count.failed > 0;
 }
