@@ -33,7 +33,7 @@ VECTOR_FLAGS := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
-PLAIN_SOURCES := $(filter-out %.variant.c $(LEFT_OUT),$(ALL_SOURCES))
+PLAIN_SOURCES := $(filter-out %.variant.c src/mpi/forward_error.c $(LEFT_OUT),$(ALL_SOURCES))
 KERNEL_FILES := $(addprefix src/,core/real.h core/bfloat.h gpu/elements.h model/operations.h model/table.h) \
                 $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h src/linalg/batched/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o

@@ -3,7 +3,7 @@
 # The argument test-level-zero stands for the packages which that target needs.
 set -eu
 
-required="gcc libc6-dev libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test libgsl-dev"
+required="gcc gfortran libc6-dev pkg-config libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test libgsl-dev"
 # Any other MPI will do for the library.
 command -v mpicc >/dev/null || required="$required libopenmpi-dev openmpi-bin"
 # Installing gnuplot-nox would remove any other build of gnuplot.

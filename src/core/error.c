@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_BYTES = 2048 };
-
 static _Thread_local char last_message[MESSAGE_BYTES];
 static _Thread_local int64_t last_index = -1;
 

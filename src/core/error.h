@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { MESSAGE_BYTES = 2048 };
+
 /* The arguments may include optgpu_last_error(), to put a cause into a longer sentence. */
 void optgpu_set_error(int64_t index, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

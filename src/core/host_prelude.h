@@ -16,7 +16,11 @@
 /* INLINE code is specialised for each small parameter count; RARE code exists once. */
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline, unused))
+#ifdef __clang__
+#define UNROLL /* it would also unroll nests of unknown length, and take minutes for a file */
+#else
 #define UNROLL _Pragma("GCC unroll 9")
+#endif
 #define UNROLL_IN_KERNEL
 #define KEEP_ROLLED
 #define GLOBAL

@@ -1,0 +1,22 @@
+# A user's project. PROGRAMS lists NAME:SOURCE:TARGET:TARGET..., and WANTED the arguments of find_package.
+cmake_minimum_required(VERSION 3.13)
+project(user C)
+if(PROGRAMS MATCHES "[.]f90")
+  enable_language(Fortran)
+endif()
+
+find_package(optgpu ${WANTED} REQUIRED)
+
+foreach(program IN LISTS PROGRAMS)
+  string(REPLACE ":" ";" targets "${program}")
+  list(GET targets 0 name)
+  list(GET targets 1 source)
+  list(REMOVE_AT targets 0 1)
+  list(TRANSFORM targets PREPEND optgpu::)
+  add_executable(${name} "${EXAMPLES}/${source}")
+  target_link_libraries(${name} PRIVATE ${targets})
+  if(source STREQUAL "mpi_fit.f90")
+    find_package(MPI REQUIRED COMPONENTS Fortran)
+    target_link_libraries(${name} PRIVATE MPI::MPI_Fortran)
+  endif()
+endforeach()
