@@ -186,3 +186,47 @@ TEST(a_time_stamp_keeps_its_digits_in_a_coarse_model) {
     batch_close(&b);
     optgpu_context_destroy(cpu);
 }
+
+/* The textbook's derivatives, which are NaN where the exponential overflows. */
+static int overflow_on_the_plateau(formula_callback *self, int64_t fit, int64_t first, int64_t rows,
+                                   const double *p, double *values, double *jacobian) {
+    (void)fit, (void)values;
+    for (int64_t i = 0; jacobian && i < rows; i++) {
+        const double distance = self->b.x[first + i] - p[1], u = exp(-p[2] * distance),
+                     slope = p[0] * u / ((1 + u) * (1 + u));
+        jacobian[rows + i] = -slope * p[2];
+        jacobian[2 * rows + i] = slope * distance;
+    }
+    return 0;
+}
+
+TEST(columns_that_fade_on_a_plateau_do_not_pass_for_those_of_a_square) {
+    optgpu_context *cpu = open_cpu();
+    uint64_t seed = 5;
+    batch b = batch_open(cpu, OPTGPU_F64, "a/(1+exp(-k*(x-m)))+c", "a,m,k,c", 60, 30);
+    batch_spread_x(&b, 0, 10);
+    for (int64_t index = 0; index < b.fits; index++) {
+        const double start[] = {random_between(&seed, 1, 10), random_between(&seed, 15, 30),
+                                random_between(&seed, 1, 5), 1};
+        batch_simulate(&b, index, VALUES(4, 5, 1.5, 1), 0.01, start, &seed);
+    }
+    formula_callback *callback = callback_open(&b, cpu, OPTGPU_HAS_JACOBIAN);
+    callback->interfere = overflow_on_the_plateau;
+    REQUIRE(callback_run(callback) <= OPTGPU_NOT_CONVERGED);
+    for (int64_t index = 0; index < b.fits; index++)
+        CHECK(callback->b.states[index] != OPTGPU_STATE_CONVERGED || callback->b.costs[index] < 0.1);
+    callback_close(callback);
+    batch_close(&b);
+
+    b = batch_open(cpu, OPTGPU_F64, "a^2*x+c", "a,c", 1, 30);
+    batch_spread_x(&b, 0, 1);
+    b.parameters[0] = 1;
+    for (int64_t i = 0; i < b.points; i++)
+        b.y[i] = 2 - b.x[i];
+    callback = callback_open(&b, cpu, OPTGPU_HAS_JACOBIAN);
+    REQUIRE_OK(callback_run(callback));
+    CHECK_NEAR(callback->b.parameters[0], 0, 1e-5);
+    callback_close(callback);
+    batch_close(&b);
+    optgpu_context_destroy(cpu);
+}

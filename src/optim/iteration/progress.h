@@ -109,6 +109,7 @@ typedef struct {
     real model_precision;
     real *column_errors; /* of finite differences, as shares of the columns' lengths */
     real jacobian_error; /* the greatest of those */
+    real *size_at_scale; /* each parameter's magnitude where its column was longest */
     real start_cost;
     real term_rounding; /* `rounding` if every parameter's term were as large as its slope suggests */
     real value_size;    /* the length of a callback's values, if it has no observations to show it */

@@ -140,7 +140,7 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     (void)ON_HOST((fit->full_step = fit->given_step, fit->has_new_best = true));
     fit->rank = rank;
     fit->rounding = estimate_rounding(n, fit);
-    (void)ON_HOST((refine_rounding(n, fit), true));
+    (void)ON_HOST((refine_rounding(n, fit), note_sizes_at_scales(n, fit), true));
     UNROLL
     for (int j = 0; j < n; j++) {
         fit->scale[j] = real_max(fit->scale[j], fit->lengths[j]);

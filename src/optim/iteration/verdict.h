@@ -80,6 +80,19 @@ RARE real estimate_coarse_rounding(int n, const fit_progress *fit) {
     return length;
 }
 
+/* Precedes the update of the scales. */
+INLINE void note_sizes_at_scales(int n, fit_progress *fit) {
+    for (int j = 0; j < n && fit->size_at_scale; j++)
+        if (fit->lengths[j] >= fit->scale[j])
+            fit->size_at_scale[j] = fabs(fit->best[j]);
+}
+
+/* On a plateau a column is tiny from the start, so any parameter looks negligible beside its scale. A
+ * callback's columns may then fade until its derivatives overflow, without ever being zero. */
+INLINE bool has_kept_its_size(const fit_progress *fit, int j) {
+    return fit->size_at_scale && fabs(fit->best[j]) > sqrt((real)VANISHED) * fit->size_at_scale[j];
+}
+
 /* Follows estimate_rounding. */
 INLINE void refine_rounding(int n, fit_progress *fit) {
     fit->term_rounding = fit->rounding;
@@ -216,7 +229,8 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
         fit->lengths[j] = safe_length(j + 1, &fit->tried[AT(0, j)]);
         /* A parameter that enters squared has a column that vanishes with it, at any angle. */
         const bool turns_at_zero = scales_are_past_lengths && fit->lengths[j] <= VANISHED * fit->scale[j] &&
-                                   fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual;
+                                   fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual &&
+                                   !ON_HOST(has_kept_its_size(fit, j));
         level &= turns_at_zero ||
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
         may_be_a_valley &= !turns_at_zero;

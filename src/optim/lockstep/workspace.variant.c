@@ -33,8 +33,10 @@ static void lay_out(lockstep *run, bool uses_lapack) {
             CARVE(space, fit->upper, n);
             CARVE(space, fit->held, n);
         }
-        if (job_has_callback(run->job))
+        if (job_has_callback(run->job)) {
             CARVE(space, fit->muted_by, 2 * n);
+            CARVE(space, fit->size_at_scale, n);
+        }
         if (run->model->jacobian_error > 0) {
             step_plan *steps = &run->slots[k].steps;
             CARVE(space, fit->column_errors, n);
