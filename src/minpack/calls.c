@@ -1,21 +1,14 @@
 /* Calls fcn as MINPACK would, and keeps the best point. */
 #include "minpack/problem.h"
 
-#include <fenv.h>
 #include <math.h>
 
 static bool call(minpack_problem *problem, double *values, int iflag) {
-    if (problem->traps > 0) {
-        feclearexcept(problem->traps);
-        feenableexcept(problem->traps);
-    }
     const int result = problem->with_jacobian
                            ? problem->with_jacobian(problem->user, problem->m, problem->n, problem->argument,
                                                     values, problem->fjac, problem->ldfjac, iflag)
                            : problem->without_jacobian(problem->user, problem->m, problem->n, problem->argument,
                                                        values, iflag);
-    if (problem->traps > 0)
-        fedisableexcept(problem->traps);
     if (result < 0)
         problem->stop = result;
     return result >= 0;
@@ -74,6 +67,23 @@ static int evaluate_point(minpack_problem *problem, const double *x, double *val
     return 0;
 }
 
+/* MINPACK's differences only go up from 0, so fcn may refuse or penalise what lies below. */
+static bool dips_below_zero(const minpack_problem *problem, const double *x) {
+    bool dips = false;
+    for (int j = 0; j < problem->n; j++)
+        dips |= problem->x[j] == 0 && x[j] < 0;
+    return dips;
+}
+
+/* NaN makes the solver use the other side. */
+static bool evaluate_difference(minpack_problem *problem, const double *x, double *values) {
+    if (!dips_below_zero(problem, x))
+        return call_for_values(problem, x, values, IFLAG_DERIVATIVES);
+    for (int i = 0; i < problem->m; i++)
+        values[i] = (double)NAN;
+    return true;
+}
+
 int optgpu_minpack_evaluate(void *user, const optgpu_request *request, const void *parameters, void *values,
                             void *jacobian) {
     minpack_problem *problem = user;
@@ -84,20 +94,16 @@ int optgpu_minpack_evaluate(void *user, const optgpu_request *request, const voi
         return evaluate_point(problem, parameters, values, jacobian);
     /* There is one fit, so only differences come several at a time. */
     for (int64_t k = 0; k < points; k++)
-        if (!call_for_values(problem, (const double *)parameters + k * problem->n,
-                             (double *)values + k * problem->m, IFLAG_DERIVATIVES))
+        if (!evaluate_difference(problem, (const double *)parameters + k * problem->n,
+                                 (double *)values + k * problem->m))
             return -1;
     return 0;
-}
-
-bool optgpu_minpack_probe(minpack_problem *problem, const double *x) {
-    return !problem->stop && call_for_values(problem, x, problem->values, IFLAG_VALUES);
 }
 
 bool optgpu_minpack_move_to(minpack_problem *problem, const double *x) {
     if (are_identical(problem->n, x, problem->x))
         return true;
-    if (!optgpu_minpack_probe(problem, x))
+    if (problem->stop || !call_for_values(problem, x, problem->values, IFLAG_VALUES))
         return false;
     keep(problem, problem->values, sum_of_squares(problem->m, problem->values));
     return !problem->with_jacobian || call_for_jacobian(problem, problem->values, problem->jacobian);

@@ -49,8 +49,7 @@ static optgpu_status check_lmdif1(optgpu_lmdif_fn fcn, int m, int n, const int *
     return check_size("lwa", lwa, "m*n + 5*n + m", ((int64_t)m + 5) * n + m);
 }
 
-static minpack_problem lay_out(void *user, int m, int n, double *x, double *fvec, double tol, int *flags,
-                               double *wa) {
+static minpack_problem lay_out(void *user, int m, int n, double *x, double *fvec, double tol, double *wa) {
     return (minpack_problem){.user = user,
                              .m = m,
                              .n = n,
@@ -62,8 +61,7 @@ static minpack_problem lay_out(void *user, int m, int n, double *x, double *fvec
                              .probe = wa + 2 * n,
                              .argument = wa + 3 * n,
                              .rest = wa + 4 * n,
-                             .values = wa + 5 * n,
-                             .unused = flags};
+                             .values = wa + 5 * n};
 }
 
 /* The workspace is above LAPACK's least, so this cannot fail. */
@@ -86,7 +84,7 @@ int optgpu_lmder1(optgpu_lmder_fn fcn, void *user, int m, int n, double *x, doub
     if (check_shared(m, n, x, fvec, tol, wa) != OPTGPU_OK ||
         check_lmder1(fcn, m, n, fjac, ldfjac, ipvt, lwa) != OPTGPU_OK)
         return INFO_IMPROPER;
-    minpack_problem problem = lay_out(user, m, n, x, fvec, tol, ipvt, wa);
+    minpack_problem problem = lay_out(user, m, n, x, fvec, tol, wa);
     problem.with_jacobian = fcn;
     problem.fjac = fjac;
     problem.ldfjac = ldfjac;
@@ -107,7 +105,7 @@ int optgpu_lmdif1(optgpu_lmdif_fn fcn, void *user, int m, int n, double *x, doub
                   double *wa, int lwa) {
     if (check_shared(m, n, x, fvec, tol, wa) != OPTGPU_OK || check_lmdif1(fcn, m, n, iwa, lwa) != OPTGPU_OK)
         return INFO_IMPROPER;
-    minpack_problem problem = lay_out(user, m, n, x, fvec, tol, iwa, wa);
+    minpack_problem problem = lay_out(user, m, n, x, fvec, tol, wa);
     problem.without_jacobian = fcn;
     problem.calls_left = LMDIF_CALLS * ((int64_t)n + 1);
     return optgpu_minpack_solve(&problem);

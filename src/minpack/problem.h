@@ -19,7 +19,6 @@ typedef struct {
     double tol;
     double *fjac;
     int ldfjac;
-    int traps; /* the floating-point exceptions that the caller traps, as fcn still does */
 
     /* The best point so far, since a stop allows no further call. The first two are the caller's x and fvec. */
     double *x, *fvec, *jacobian;
@@ -34,7 +33,6 @@ typedef struct {
     double *rest;     /* where the best point was when it last moved by more than tol */
     double *argument; /* Fortran lets fcn write to its x. */
     double *values;
-    int32_t *unused; /* n flags, in ipvt or iwa */
 } minpack_problem;
 
 static inline void copy_doubles(int64_t count, double *to, const double *from) {
@@ -49,15 +47,8 @@ static inline bool are_identical(int64_t count, const double *a, const double *b
 int optgpu_minpack_evaluate(void *user, const optgpu_request *request, const void *parameters, void *values,
                             void *jacobian);
 
-/* These return false if fcn stops the run. The first fills `values`; the second makes x the best point. */
-bool optgpu_minpack_probe(minpack_problem *problem, const double *x);
+/* Makes x the best point. Returns false if fcn stops the run. */
 bool optgpu_minpack_move_to(minpack_problem *problem, const double *x);
-
-/* Flags and counts the variables that change no function at the best point, wherever they are put. */
-int optgpu_minpack_find_unused(minpack_problem *problem);
-
-/* Whether that still holds, once the best point has moved. */
-bool optgpu_minpack_confirm_unused(minpack_problem *problem);
 
 /* Returns info, with the results in x, fvec and jacobian. */
 int optgpu_minpack_solve(minpack_problem *problem);

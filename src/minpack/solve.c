@@ -4,7 +4,6 @@
 #include "minpack/problem.h"
 
 #include <math.h>
-#include <omp.h>
 
 /* Below these values of m n^2, the serial fcn leaves threads little to do, and a fit ends before a GPU has
  * started. A serial code often shares its cores, where waiting for threads makes it ten times slower. */
@@ -22,7 +21,6 @@ enum { STEPS_AT_REST = 12 };
 typedef struct {
     minpack_problem *problem;
     optgpu_context *ctx;
-    int unused_count;
     int steps_at_rest;
     int info; /* INFO_STALLED until something shows convergence */
 } search;
@@ -45,7 +43,6 @@ static int threads_for(const minpack_problem *problem) {
 }
 
 static optgpu_status run_plan(const search *self, optgpu_fit *fit, descent *run, double *x) {
-    TRY(optgpu_fit_set_input(fit, OPTGPU_IN_FIXED, self->unused_count > 0 ? self->problem->unused : NULL, 0));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_STATE, &run->state));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_RANK, &run->rank));
     TRY(optgpu_fit_set_int(fit, OPTGPU_MAX_ITERATIONS, run->most_steps));
@@ -83,7 +80,7 @@ static optgpu_status assess(search *self) {
                        .most_steps = 1};
         copy_doubles(problem->n, problem->probe, problem->x);
         TRY(descend(self, &run, problem->probe));
-        if (run.state == OPTGPU_STATE_CONVERGED && run.rank == problem->n - self->unused_count)
+        if (run.state == OPTGPU_STATE_CONVERGED && run.rank == problem->n)
             self->info = info;
     }
     return OPTGPU_OK;
@@ -112,14 +109,14 @@ static int evaluate_until_at_rest(void *user, const optgpu_request *request, con
     return optgpu_minpack_evaluate(self->problem, request, parameters, values, jacobian);
 }
 
-static optgpu_status fit_from_start(search *self) {
+static optgpu_status find_info(search *self) {
     minpack_problem *problem = self->problem;
+    TRY(optgpu_context_create(&self->ctx, products_of(problem) < LEAST_PRODUCTS_FOR_GPU ? "cpu" : NULL));
     /* MINPACK still takes the step that meets tol, which may square the error. */
     const double tolerance = fmin(fmax(problem->tol * problem->tol, TIGHTEST_TOLERANCE), LOOSEST_TOLERANCE);
     descent run = {evaluate_until_at_rest, self, OPTGPU_COST_TOLERANCE, tolerance, .most_steps = INT32_MAX};
     copy_doubles(problem->n, problem->answer, problem->start);
     copy_doubles(problem->n, problem->rest, problem->x);
-    self->steps_at_rest = 0;
     const optgpu_status status = descend(self, &run, problem->answer);
     if (self->info != INFO_STALLED)
         return OPTGPU_OK;
@@ -132,23 +129,7 @@ static optgpu_status fit_from_start(search *self) {
     return OPTGPU_OK;
 }
 
-static optgpu_status find_info(search *self) {
-    minpack_problem *problem = self->problem;
-    TRY(optgpu_context_create(&self->ctx, products_of(problem) < LEAST_PRODUCTS_FOR_GPU ? "cpu" : NULL));
-    TRY(fit_from_start(self));
-    if (self->info == INFO_STALLED)
-        self->unused_count = optgpu_minpack_find_unused(problem);
-    if (self->unused_count == 0)
-        return OPTGPU_OK;
-    /* A run from the stall would not know of a rank that was lost on the way there. */
-    TRY(fit_from_start(self));
-    if (!optgpu_minpack_confirm_unused(problem))
-        self->info = INFO_STALLED;
-    return OPTGPU_OK;
-}
-
 int optgpu_minpack_solve(minpack_problem *problem) {
-    problem->traps = fegetexcept();
     WITHOUT_TRAPS(threads_for(problem));
     const int64_t most_calls = problem->calls_left;
     search self = {.problem = problem, .info = INFO_STALLED};
@@ -168,8 +149,9 @@ int optgpu_minpack_solve(minpack_problem *problem) {
         return INFO_IMPROPER;
     }
     if (self.info == INFO_STALLED)
-        optgpu_set_error(-1,
-                         "the fit stalled: no step lowers the sum of squares, yet nothing shows that x is a "
-                         "minimum; look for a plateau, a wrong or zero derivative, or noise above tol");
+        optgpu_set_error(
+            -1,
+            "the fit stalled: no step lowers the sum of squares, yet nothing shows that x is a "
+            "minimum; look for a plateau, a variable without effect, a wrong derivative or noise above tol");
     return self.info;
 }

@@ -66,19 +66,19 @@ TEST(a_small_fit_opens_no_device) {
 }
 
 static int sees_traps(void *user, int m, int n, const double *x, double *fvec, int iflag) {
-    *(int *)user &= fegetexcept();
+    *(int *)user |= fegetexcept();
     return logarithm(&(double){0}, m, n, x, fvec, iflag);
 }
 
-TEST(floating_point_traps_are_on_only_in_the_callers_code) {
+TEST(floating_point_traps_are_off_until_the_call_returns) {
     const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
-    int seen = traps;
+    int seen = 0;
     feclearexcept(traps);
     if (feenableexcept(traps) < 0 || fegetexcept() != traps)
         SKIP("this processor has no traps");
     const double x = fit_one_variable(sees_traps, &seen, 100);
     CHECK_EQUAL(fedisableexcept(traps), traps);
-    CHECK_EQUAL(seen, traps);
+    CHECK_EQUAL(seen, 0);
     CHECK_CLOSE(x, 1.0, 1e-8);
 }
 

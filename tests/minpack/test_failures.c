@@ -51,7 +51,7 @@ TEST(a_start_where_fcn_is_not_finite_gives_info_0) {
     }
 }
 
-/* The unused variable brings in the probes and the second run. */
+/* The unused variable brings in the calls that follow a stall. */
 TEST(a_negative_iflag_in_any_call_ends_the_run_at_the_best_point) {
     decay curve = make_decay(5, 0.3, 1, 0.01, 1);
     curve.unused_count = 1;
@@ -111,4 +111,30 @@ TEST(a_zero_or_reversed_column_gives_info_6) {
     CHECK_CLOSE(held.cost, solve_with_cminpack(LMDER1, work).cost, 1e-10);
     curve.slope_fault = 2;
     CHECK_EQUAL(solve_with_optgpu(LMDER1, work).info, 6);
+}
+
+static void evaluate_line(const void *data, const double *x, double *values, double *jacobian) {
+    (void)data;
+    for (int i = 0; i < 60; i++) {
+        const double distance = 631 + i - x[1], shape = exp(-distance * distance / 8);
+        values[i] = x[0] * shape + x[2] - 10 * exp(-pow(631 + i - 656.3, 2) / 8) - 1;
+        if (jacobian) {
+            jacobian[i] = shape;
+            jacobian[60 + i] = x[0] * shape * distance / 4;
+            jacobian[120 + i] = 1;
+        }
+    }
+}
+
+/* No probe could tell the first from the second. */
+TEST(a_peak_far_from_the_data_gives_info_6_and_so_do_unused_variables) {
+    decay curve = make_decay(5, 0.3, 1, 0.01, 1);
+    curve.unused_count = 2;
+    for (driver which = 0; which < DRIVER_COUNT; which++) {
+        const task far = {evaluate_line, NULL, 60, 3, (double[]){5, 486, 0}, USUAL_TOL, 0};
+        CHECK_EQUAL(solve_with_optgpu(which, far).info, 6);
+        const outcome ours = solve_with_optgpu(which, decay_task(&curve, (double[]){1, 1, 0, 0, 7}));
+        CHECK(ours.info == 6 && ours.x[3] == 0 && ours.x[4] == 7);
+        CHECK_NEAR(ours.x[1], 0.3, 0.01);
+    }
 }
