@@ -63,22 +63,26 @@ module optgpu_callbacks
 
 contains
 
-    ! C keeps the closure's address, here and below.
+    ! C keeps the closure's address, here and below. `checked` has the compiler compare a function with its C type.
     integer function create_c_model(model, callback) result(status)
         type(c_ptr), intent(out) :: model
         type(closure), pointer, intent(in) :: callback
+        procedure(optgpu_c_evaluate_fn), pointer :: checked
+        checked => evaluate_for_c
         if (.not. associated(callback%user)) callback%user => nothing
-        status = optgpu_c_model_from_callback(model, callback%parameter_count, c_funloc(evaluate_for_c), &
+        status = optgpu_c_model_from_callback(model, callback%parameter_count, c_funloc(checked), &
                                               c_loc(callback), callback%flags)
     end function
 
     integer function set_c_progress(fit, callback) result(status)
         type(c_ptr), intent(in) :: fit
         type(closure), pointer, intent(in) :: callback
+        procedure(optgpu_c_progress_fn), pointer :: checked
         type(c_funptr) :: entrance
+        checked => progress_for_c
         if (.not. associated(callback%user)) callback%user => nothing
         entrance = c_null_funptr
-        if (associated(callback%progress)) entrance = c_funloc(progress_for_c)
+        if (associated(callback%progress)) entrance = c_funloc(checked)
         status = optgpu_c_fit_set_progress(fit, entrance, c_loc(callback))
     end function
 

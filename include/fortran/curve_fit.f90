@@ -1,5 +1,6 @@
 ! The one-call fit.
 module optgpu_curve_fits
+    use, intrinsic :: ieee_arithmetic, only: ieee_is_nan
     use, intrinsic :: iso_fortran_env, only: int64, real32, real64
     use optgpu_checks
     use optgpu_contexts
@@ -66,13 +67,25 @@ contains
         call fit_real64(formula, parameters, real(x, real64), real(y, real64), wide_values, status, wide_sigma, &
                         wide_errors, ctx)
         if (status /= OPTGPU_OK .and. status /= OPTGPU_NOT_CONVERGED) return
-        if (any(abs(wide_values) > real(huge(values), real64))) then
-            call optgpu_c_set_last_error(c_text('the answer is outside the range of real32; use real64'), &
-                                         maxloc(abs(wide_values), 1, kind=int64) - 1)
-            status = OPTGPU_OVERFLOW
-            return
-        end if
+        call require_real32(wide_values, status)
+        if (present(errors)) call require_real32(wide_errors, status)
+        if (status == OPTGPU_OVERFLOW) return
         values = real(wide_values, real32)
         if (present(errors)) errors = real(wide_errors, real32)
+    end subroutine
+
+    ! NaN passes, and is not compared, since that would trap.
+    subroutine require_real32(results, status)
+        real(real64), intent(in) :: results(:)
+        integer, intent(inout) :: status
+        real(real64), parameter :: least = tiny(1.0_real32), most = huge(1.0_real32)
+        integer(int64) :: j
+        do j = 1, size(results, kind=int64)
+            if (ieee_is_nan(results(j))) cycle
+            if (abs(results(j)) > most .or. (abs(results(j)) > 0 .and. abs(results(j)) < least)) then
+                call optgpu_c_set_last_error(c_text('the answer is outside the range of real32; use real64'), j - 1)
+                status = OPTGPU_OVERFLOW
+            end if
+        end do
     end subroutine
 end module

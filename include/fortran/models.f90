@@ -35,14 +35,14 @@ contains
         status = optgpu_c_model_from_catalogue(model%ptr, c_text(name))
     end subroutine
 
-    ! `user` is borrowed, so it must be a TARGET that outlasts the model's plans. Fortran cannot tell subroutines
-    ! apart by their arguments, so the two kinds have no generic name.
+    ! `user` is borrowed, so it must be a TARGET that outlasts the model's plans; its intent refuses expressions.
+    ! Fortran cannot tell subroutines apart by their arguments, so the two kinds have no generic name.
     subroutine optgpu_model_from_callback(model, parameter_count, evaluate, status, user, flags)
         type(optgpu_model), intent(out) :: model
         integer, intent(in) :: parameter_count
         procedure(optgpu_evaluate_real64) :: evaluate
         integer, intent(out) :: status
-        class(*), target, optional :: user
+        class(*), intent(inout), target, optional :: user
         integer(c_int), intent(in), optional :: flags
         allocate (model%callback)
         model%callback%evaluate_real64 => evaluate
@@ -54,7 +54,7 @@ contains
         integer, intent(in) :: parameter_count
         procedure(optgpu_evaluate_real32) :: evaluate
         integer, intent(out) :: status
-        class(*), target, optional :: user
+        class(*), intent(inout), target, optional :: user
         integer(c_int), intent(in), optional :: flags
         allocate (model%callback)
         model%callback%evaluate_real32 => evaluate
@@ -65,7 +65,7 @@ contains
         type(optgpu_model), intent(inout) :: model
         integer, intent(in) :: parameter_count
         integer, intent(out) :: status
-        class(*), target, optional :: user
+        class(*), intent(inout), target, optional :: user
         integer(c_int), intent(in), optional :: flags
         model%callback%parameter_count = parameter_count
         if (present(user)) model%callback%user => user

@@ -114,7 +114,7 @@ contains
         type(optgpu_fit), intent(in) :: fit
         integer, intent(out) :: status
         procedure(optgpu_progress), optional :: progress
-        class(*), target, optional :: user
+        class(*), intent(inout), target, optional :: user
         call require_plan(fit, status)
         if (status /= OPTGPU_OK) return
         fit%state%progress = closure()

@@ -72,6 +72,9 @@ contains
         call optgpu_curve_fit('a*x', 'a', [1e-30, 2e-30], [1e20, 2e20], slope, status=ierr)
         call check_fails(ierr, OPTGPU_OVERFLOW, 'outside the range of real32')
         call check(slope(1) == 1e30 .and. optgpu_last_error_index() == 1, 'an overflow leaves the start')
+        slope = 1e-30
+        call optgpu_curve_fit('a*x', 'a', [1e30, 2e30], [1e-20, 2e-20], slope, status=ierr)
+        call check_fails(ierr, OPTGPU_OVERFLOW, 'outside the range of real32')
     end subroutine
 
     subroutine bad_calls_change_nothing
