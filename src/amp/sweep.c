@@ -3,11 +3,13 @@
 #include "amp/cpu.h"
 #include "amp/gpu.h"
 #include "core/error.h"
+#include "core/traps.h"
 #include "gpu/context.h"
 
 optgpu_status optgpu_amp_sweep(optgpu_context *ctx, const amp_sweep *sweep, amp_findings *found) {
     if (sweep->n == 0)
         return OPTGPU_OK;
+    WITHOUT_TRAPS(omp_get_max_threads());
     /* The check reads only bits, so it needs no fp64. */
     const optgpu_type arithmetic = sweep->goal == FIND_OVERFLOW ? OPTGPU_F32 : real_type(sweep);
     gpu_session *gpu = NULL;

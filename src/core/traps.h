@@ -1,8 +1,9 @@
-/* A fit meets infinities and NaNs on purpose, and programs built with -ffpe-trap would end at the first. */
+/* The library meets infinities and NaNs on purpose, and a program built with -ffpe-trap ends at the first. */
 #ifndef OPTGPU_CORE_TRAPS_H
 #define OPTGPU_CORE_TRAPS_H
 
 #include <fenv.h>
+#include <omp.h>
 
 typedef struct {
     fenv_t environment;

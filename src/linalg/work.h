@@ -6,6 +6,7 @@
 #define OPTGPU_LINALG_WORK_H
 
 #include "core/error.h"
+#include "core/traps.h"
 #include "gpu/session.h"
 #include "linalg/arguments.h"
 #include "linalg/view.h"
@@ -33,6 +34,7 @@ optgpu_status optgpu_end_work(linalg_work *work, optgpu_status status);
 
 /* The body of a public function, whose first arguments are ctx and layout. */
 #define RUN_WORK(type, routine, ...) \
+    WITHOUT_TRAPS(omp_get_max_threads()); \
     linalg_work work; \
     TRY(optgpu_start_work(&work, ctx, type, layout)); \
     return optgpu_end_work(&work, routine(&work, __VA_ARGS__))

@@ -1,5 +1,5 @@
 /* A program built with -ffpe-trap ends at the first infinity or NaN, which a fit meets in any rejected step. */
-#include "support/harness.h"
+#include "support/batch.h"
 
 #include <fenv.h>
 
@@ -20,14 +20,14 @@ static int logarithm(void *user, const optgpu_request *request, const void *para
 }
 
 static int set_traps_of_threads(int traps) {
-    int had = TRAPS;
-#pragma omp parallel num_threads(THREADS) reduction(& : had)
+    int lacked = 0;
+#pragma omp parallel num_threads(THREADS) reduction(| : lacked)
     {
         feclearexcept(FE_ALL_EXCEPT);
-        had = fedisableexcept(TRAPS);
+        lacked = ~fedisableexcept(TRAPS);
         feenableexcept(traps);
     }
-    return had;
+    return TRAPS & ~lacked;
 }
 
 /* The first step from 100 lands below 0. Nothing here may end the test, which would leave the traps on. */
@@ -48,8 +48,7 @@ static int count_surprises(optgpu_context *ctx, const optgpu_model *model, const
 }
 
 TEST(a_program_that_traps_floating_point_exceptions_can_fit) {
-    optgpu_context *ctx = NULL;
-    REQUIRE_OK(optgpu_context_create(&ctx, "cpu"));
+    optgpu_context *ctx = open_cpu();
     double y[POINTS], *a = TEST_ARRAY(double, FITS);
     for (int i = 0; i < POINTS; i++)
         y[i] = log(2 * x[i]);
@@ -69,5 +68,24 @@ TEST(a_program_that_traps_floating_point_exceptions_can_fit) {
     optgpu_model_destroy(infinite);
     optgpu_model_destroy(formula);
     optgpu_model_destroy(callback);
+    optgpu_context_destroy(ctx);
+}
+
+TEST(a_program_that_traps_floating_point_exceptions_can_factor_and_convert) {
+    optgpu_context *ctx = open_cpu();
+    double huge[] = {1e200, 0, 0, 1e200}, singular[] = {0, 0, 0, 0}, log_abs = 0, det = 1;
+    int64_t pivots[] = {1, 2};
+    int32_t info = 0;
+    float narrow[4];
+
+    set_traps_of_threads(TRAPS);
+    optgpu_dgedet(ctx, OPTGPU_COL_MAJOR, 2, huge, 2, pivots, NULL, NULL, &log_abs);
+    optgpu_dgedet(ctx, OPTGPU_COL_MAJOR, 2, singular, 2, pivots, &det, NULL, NULL);
+    optgpu_getrf_strided_batched(ctx, OPTGPU_F64, OPTGPU_COL_MAJOR, 2, singular, 2, 4, pivots, 2, &info, 1);
+    optgpu_amp_convert(ctx, OPTGPU_F64, OPTGPU_F32, 4, huge, narrow);
+    set_traps_of_threads(0);
+
+    CHECK_CLOSE(log_abs, 400 * M_LN10, 1e-14);
+    CHECK(det == 0 && info == 1 && isinf(narrow[0]));
     optgpu_context_destroy(ctx);
 }

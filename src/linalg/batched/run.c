@@ -1,5 +1,6 @@
 /* Takes a batch to the device that is to compute it. */
 #include "core/error.h"
+#include "core/traps.h"
 #include "gemm/check.h"
 #include "gpu/context.h"
 #include "linalg/batched/batch.h"
@@ -54,6 +55,7 @@ optgpu_status optgpu_run_batch(optgpu_context *ctx, matrix_batch *batch) {
     TRY(check_arrays(batch));
     if (batch->count == 0 || has_empty_items(batch->shape))
         return clear_info(ctx, batch);
+    WITHOUT_TRAPS(omp_get_max_threads());
     bool has_device_array = false;
     for (operand *found = batch->arrays; found < batch->arrays + ITEM_ARRAYS; found++) {
         if (found->base)
