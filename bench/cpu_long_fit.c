@@ -88,7 +88,7 @@ static double distance_to(const minimum *goal, const gauss1_fit *fit) {
 }
 
 static double print_row(const solver *by, gauss1_fit *fit, const minimum *goal) {
-    double best = INFINITY;
+    double best = (double)INFINITY;
     for (int repeat = 0; repeat < REPEATS; repeat++)
         best = fmin(best, milliseconds_by(by, fit));
     if (fit->tolerance == DEFAULT_TOLERANCE)
@@ -101,7 +101,7 @@ static double print_row(const solver *by, gauss1_fit *fit, const minimum *goal) 
 
 /* A solver that never gets that near keeps the tolerance that took it nearest. */
 static double time_to_reach(const solver *by, gauss1_fit *fit, const minimum *goal, double wanted) {
-    double nearest = INFINITY, chosen = 0;
+    double nearest = (double)INFINITY, chosen = 0;
     for (int digits = 1; digits <= MOST_DIGITS && nearest > wanted; digits++) {
         fit->tolerance = pow(10, -digits);
         milliseconds_by(by, fit);
@@ -121,7 +121,7 @@ static void compare_at(gauss1_fit *fit, const minimum *goal, double distance) {
                                    {"GSL multifit, Cholesky", fit_by_gsl_cholesky},
                                    {"GSL multilarge, Cholesky", fit_by_gsl_multilarge}};
     printf("Within %.0e standard errors\n  %-24s tolerance Jacobians  distance       ms\n", distance, "solver");
-    double fastest_peer = INFINITY;
+    double fastest_peer = (double)INFINITY;
     for (size_t k = 0; k < sizeof peers / sizeof *peers; k++)
         fastest_peer = fmin(fastest_peer, time_to_reach(&peers[k], fit, goal, distance));
     const double matched = time_to_reach(&ours, fit, goal, distance);

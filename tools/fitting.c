@@ -124,7 +124,7 @@ static bool screen_data(fit_results *r, dataset *d) {
         sound += !r->problems[fit];
         /* The library cannot see every fault: 1/y is finite where y is infinite. */
         if (r->problems[fit] && points_of(d, fit) > 0)
-            d->observed[d->offsets[fit]] = NAN;
+            d->observed[d->offsets[fit]] = (double)NAN;
     }
     if (sound > 0)
         return true;
@@ -178,7 +178,7 @@ double correlation(const fit_outcome *outcome, int i, int j) {
     const double *covariance = outcome->covariance;
     /* A variance can leave the range of its type although the error does not. */
     if (!isnormal(covariance[i * n + i]) || !isnormal(covariance[j * n + j]))
-        return NAN;
+        return (double)NAN;
     const double value = covariance[i * n + j] / sqrt(covariance[i * n + i]) / sqrt(covariance[j * n + j]);
     return i == j ? 1 : CLAMP(value, -1, 1);
 }

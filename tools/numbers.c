@@ -28,11 +28,12 @@ static cell_number read_word(const char *cell) {
     static const char *const missing[] = {"", "nan", "+nan", "-nan", "na", "n/a", "null", "none", "-", "?"};
     for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
         if (g_ascii_strcasecmp(cell, missing[i]) == 0)
-            return (cell_number){.kind = CELL_MISSING, .value = NAN};
+            return (cell_number){.kind = CELL_MISSING, .value = (double)NAN};
     const char *word = cell + (*cell == '-' || *cell == '+');
     if (g_ascii_strcasecmp(word, "inf") == 0 || g_ascii_strcasecmp(word, "infinity") == 0)
         return (cell_number){.kind = CELL_NUMBER, .value = *cell == '-' ? -HUGE_VAL : HUGE_VAL};
-    return (cell_number){.kind = begins_with_spreadsheet_error(cell) ? CELL_MISSING : CELL_TEXT, .value = NAN};
+    return (cell_number){.kind = begins_with_spreadsheet_error(cell) ? CELL_MISSING : CELL_TEXT,
+                         .value = (double)NAN};
 }
 
 /* A cell on its way to the spelling that strtod reads. */
@@ -66,7 +67,7 @@ static void copy_thousands(respelling *r, char decimal) {
 }
 
 static cell_number read_digits(const char *cell, char decimal) {
-    const cell_number text = {.kind = CELL_TEXT, .value = NAN};
+    const cell_number text = {.kind = CELL_TEXT, .value = (double)NAN};
     char plain[LONGEST_NUMBER + 1];
     if (strlen(cell) > LONGEST_NUMBER)
         return text;
@@ -104,7 +105,7 @@ cell_number read_number(const char *cell, char decimal) {
     if (number.kind == CELL_NUMBER)
         return number;
     if (!decimal && (read_digits(cell, '.').kind == CELL_NUMBER || read_digits(cell, ',').kind == CELL_NUMBER))
-        return (cell_number){.kind = CELL_GROUPED, .value = NAN};
+        return (cell_number){.kind = CELL_GROUPED, .value = (double)NAN};
     return read_word(cell);
 }
 

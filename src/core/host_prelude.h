@@ -16,8 +16,9 @@
 /* INLINE code is specialised for each small parameter count; RARE code exists once. */
 #define INLINE static inline __attribute__((always_inline))
 #define RARE static __attribute__((noinline, unused))
-#ifdef __clang__
-#define UNROLL /* it would also unroll nests of unknown length, and take minutes for a file */
+/* clang would also unroll nests of unknown length, and take minutes for a file. gcc -O0 warns of the pragma. */
+#if defined(__clang__) || !defined(__OPTIMIZE__)
+#define UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 9")
 #endif

@@ -42,7 +42,7 @@ static double estimated_norm(linalg_work *work, dense first, dense second, bool 
         move(work, x, solved);
         scale_columns(work, transposed(x), transposes ? signs : NULL);
         if (!isfinite(optgpu_largest_element(work, x)))
-            return INFINITY;
+            return (double)INFINITY;
     }
     return estimator.estimate;
 }

@@ -11,7 +11,7 @@
 /* Scaling columns by powers of two changes neither the pivots nor L. Nothing is squared, so only tiny ones need
  * it. */
 static const double *checked_scales(linalg_work *work, dense a) {
-    return optgpu_moderating_factors(work, LABEL("a"), a, INFINITY);
+    return optgpu_moderating_factors(work, LABEL("a"), a, (double)INFINITY);
 }
 
 static int64_t *factor(linalg_work *work, dense a, const double *scales) {

@@ -24,6 +24,6 @@ double optgpu_opcode_apply(opcode op, const double operands[MAX_OPERANDS]) {
     switch (op) {
         OPERATIONS(APPLY)
     default:
-        return NAN;
+        return (double)NAN;
     }
 }

@@ -4,8 +4,8 @@
 
 /* In a triangle with gaps, so that every way of copying matters. */
 static void check_small_cholesky(optgpu_context *ctx, bool on_device) {
-    double a[] = {4, 2, -2, 7, NAN, 10, 2, 7, NAN, NAN, 6, 7};
-    const double wanted[] = {2, 1, -1, 7, NAN, 3, 1, 7, NAN, NAN, 2, 7};
+    double a[] = {4, 2, -2, 7, (double)NAN, 10, 2, 7, (double)NAN, (double)NAN, 6, 7};
+    const double wanted[] = {2, 1, -1, 7, (double)NAN, 3, 1, 7, (double)NAN, (double)NAN, 2, 7};
     void *placed = placed_copy(a, sizeof a, on_device);
     REQUIRE_OK(optgpu_dpotrf(ctx, OPTGPU_COL_MAJOR, 'L', 3, placed, 4));
     REQUIRE_OK(optgpu_copy(test_context(), a, placed, sizeof a));

@@ -33,7 +33,7 @@ void check_answers(void) {
 }
 
 static void check_bounds(optgpu_step_solver solver) {
-    static const double lower[] = {0, 0, 0}, upper[] = {INFINITY, 3, INFINITY};
+    static const double lower[] = {0, 0, 0}, upper[] = {(double)INFINITY, 3, (double)INFINITY};
     static const int32_t fixed[] = {0, 0, 1};
     const problem_kind kind = {OPTGPU_F64, 3, 1, 500, .solver = solver};
     problem *both[] = {open_share(kind), open_whole(kind)};
