@@ -6,7 +6,7 @@ LIBDIR ?= lib
 # sudo changes PATH and the environment, so under it this Makefile may find other compilers, and no CUDA or MPI.
 # `make` therefore lists what it built, and `make install` copies that unless a source or a setting has changed.
 PARTS := $(BUILD)/parts
-SETTING_NAMES := CC CFLAGS LDFLAGS WERROR CUDA CUDA_HOME LEVEL_ZERO AVX512 MPI MPICC FORTRAN FC FFLAGS
+SETTING_NAMES := CC CFLAGS LDFLAGS WERROR CUDA CUDA_HOME LEVEL_ZERO DISPATCH MPI MPICC FORTRAN FC FFLAGS
 GIVEN_SETTINGS := $(foreach name,$(SETTING_NAMES),$(if $(filter command environment,$(origin $(name))), \
     $(name)=$(subst $() ,+,$($(name)))))
 CHANGES = $(if $(wildcard $(PARTS)),$(filter-out $(file < $(PARTS).settings),$(GIVEN_SETTINGS)) \

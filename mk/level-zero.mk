@@ -12,5 +12,5 @@ $(TEST_DRIVER): $(TEST_DRIVER_OBJECTS)
 	@$(CC) -shared -Wl,-Bsymbolic $(CFLAGS) $(LDFLAGS) $^ -lOpenCL -o $@
 
 # Compiling kernels for the CPU takes most of the time, so the tests are shared among the cores.
-test-level-zero: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES) $(FIT_PROGRAM) $(LAUNCH_SHAPES) $(TEST_DRIVER)
+test-level-zero: test-programs $(LAUNCH_SHAPES) $(TEST_DRIVER)
 	@BUILD=$(BUILD) tests/level-zero/run tests/in-parallel $(TEST_RUNNER) $(or $(SUITE),level-zero optim gemm linalg amp gpu examples tools/a_file_is_fitted_on_the_named_device)

@@ -20,12 +20,12 @@ LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% src/linalg/cuda/% 
             $(if $(WITH_MPI),,src/mpi/% tests/mpi/ranks/% examples/optim/mpi_fit.c)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \
                  $(if $(WITH_LEVEL_ZERO),-DHAVE_LEVEL_ZERO)
-BASE_FLAGS += $(if $(filter no,$(AVX512)),-DWITHOUT_AVX512)
+BASE_FLAGS += $(if $(filter no,$(DISPATCH)),-DWITHOUT_DISPATCH)
 SOURCE_FLAGS := $(BASE_FLAGS) -Isrc $(BACKEND_FLAGS)
 
 # A *.variant.c file is compiled for each precision and for each instruction set of src/core/isa.h.
-# AVX512=no leaves that one out.
-ISAS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 $(if $(filter no,$(AVX512)),,avx512))
+# DISPATCH=no leaves only the one that CFLAGS chooses.
+ISAS := baseline $(if $(filter no,$(DISPATCH)),,$(if $(filter x86_64,$(shell uname -m)),avx2 avx512))
 ISA_FLAGS_avx2 := -mavx2 -mfma
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512
 # These let loops with comparisons and maths calls be vectorised. NaN and infinity keep their meaning.

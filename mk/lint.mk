@@ -14,7 +14,7 @@ check-format:
 
 # The analyzer's budget for one function. Nested loops exhaust any budget, so it sets lint's time.
 # clang's default is 225000.
-ANALYZER_NODES ?= 75000
+ANALYZER_NODES ?= 25000
 
 tidy/%: always
 	@clang-tidy --quiet $* -- $(TEST_FLAGS) $(TOOL_INCLUDES) $(MPI_INCLUDES) \

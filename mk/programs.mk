@@ -15,7 +15,7 @@ TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c 
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
 
-.PHONY: examples programs demo bench test
+.PHONY: examples programs demo bench test-programs test
 examples: $(EXAMPLES)
 programs: $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(FAKE_DRIVER)
 
@@ -31,7 +31,9 @@ bench: $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS)
 	@$(BUILD)/bench/gpu_amp
 	@$(foreach program,$(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS),$(program) &&) true
 
-test: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
+test-programs: $(TEST_RUNNER) $(FAKE_DRIVER) $(EXAMPLES)
+
+test: test-programs
 	@$(TEST_RUNNER) $(SUITE)
 
 $(BUILD)/%.o: %.c $(CONFIGURATION)

@@ -7,7 +7,7 @@ WITH_FIT_PROGRAM := $(shell $(CC) $(TOOL_INCLUDES) -E -include csv.h -include ja
     -x c /dev/null >/dev/null 2>&1 && echo yes)
 FIT_LEFT_OUT := optgpu-fit: left out; it needs $(FIT_PACKAGES), which \`make setup\` installs
 
-programs test: $(FIT_PROGRAM)
+programs test-programs: $(FIT_PROGRAM)
 $(TEST_RUNNER): EXTRA_LIBS += -ljansson
 
 ifdef WITH_FIT_PROGRAM

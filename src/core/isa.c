@@ -4,12 +4,10 @@
 #include <string.h>
 
 static cpu_isa widest_supported(void) {
-#ifdef __x86_64__
-#ifndef WITHOUT_AVX512
+#if defined(__x86_64__) && !defined(WITHOUT_DISPATCH)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         return CPU_ISA_avx512;
-#endif
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return CPU_ISA_avx2;
 #endif

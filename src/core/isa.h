@@ -4,9 +4,7 @@
 
 #include <stdbool.h>
 
-#if defined(__x86_64__) && defined(WITHOUT_AVX512)
-#define CPU_ISAS(X) X(baseline) X(avx2)
-#elif defined(__x86_64__)
+#if defined(__x86_64__) && !defined(WITHOUT_DISPATCH)
 #define CPU_ISAS(X) X(baseline) X(avx2) X(avx512)
 #else
 #define CPU_ISAS(X) X(baseline)

@@ -7,8 +7,8 @@ unpack_archive() {
     tar -xf optgpu-*.tar.gz -C "$1" --strip-components 1
 }
 
-# Without optimisation these builds take a fraction of the time.
-make_source() { make -C "$scratch/source" -j "$cores" WERROR=1 CFLAGS=-O0 FFLAGS=-O0 "$@"; }
+# Without optimisation, and for one instruction set, these builds take a fraction of the time.
+make_source() { make -C "$scratch/source" -j "$cores" WERROR=1 CFLAGS=-O0 DISPATCH=no "$@"; }
 
 clang_builds_all_parts_without_warnings() {
     needs_programs clang
@@ -30,7 +30,7 @@ clone_sources() {
 # PATH has no nvcc, mpicc, gfortran or pkg-config, and the headers of the optional parts cannot be included.
 make_bare() {
     env -i PATH="$scratch/bare/bin" CUDA_HOME="$scratch/bare" CPATH="$scratch/bare/include" ${SUDO_USER:+SUDO_USER=user} \
-        make -C "$scratch/source" -j "$cores" WERROR=1 CFLAGS=-O0 FFLAGS=-O0 "$@"
+        make -C "$scratch/source" -j "$cores" WERROR=1 CFLAGS=-O0 DISPATCH=no "$@"
 }
 
 a_bare_machine_builds_without_warnings_and_says_what_is_left_out() {
@@ -53,7 +53,7 @@ sudo_make_install_refuses_a_stale_build() {
     SUDO_USER=user fails_with "run \`make\` first" make_bare install PREFIX="$PWD/prefix"
     fails test -e prefix
     make_bare install PREFIX="$PWD/prefix" | grep -x 'CC src/core/version.c'
-    SUDO_USER=user fails_with "run \`make\` first" make_bare install PREFIX="$PWD/prefix" AVX512=no
+    SUDO_USER=user fails_with "run \`make\` first" make_bare install PREFIX="$PWD/prefix" CUDA=no
 }
 
 installing_less_removes_the_rest() {
