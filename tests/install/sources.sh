@@ -40,7 +40,7 @@ a_bare_machine_builds_without_warnings_and_says_what_is_left_out() {
     mkdir -p "$scratch/bare/include/level_zero"
     echo '#error absent' | tee "$scratch"/bare/include/{level_zero/ze_api,cuda,nvrtc,mpi,csv}.h
     make_bare install PREFIX="$PWD/bare" >output 2>errors || { cat errors && false; }
-    fails grep . errors
+    fails grep -v '^+' errors # those lines are the shell's trace
     grep -F 'did not build them: CUDA, Level Zero, MPI, Fortran, optgpu-fit' output
     fails grep -E 'mpi|optgpu_fortran|optgpu-fortran|\.mod$|/bin/|/man/' <<<"$(list_files bare | grep -vE '/doc/|\.f90$')"
     test -f bare/share/optgpu/fortran/optgpu.f90
