@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -W
             -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 # clang would report each `omp simd` loop that it leaves scalar, which depends on its release and on CFLAGS.
 WARNINGS += $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed)
-BASE_FLAGS := -std=c11 -D_GNU_SOURCE -fPIC -fopenmp -Iinclude $(WARNINGS)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -fPIC -fopenmp -Iinclude $(CPPFLAGS) $(WARNINGS)
 OPENMP_LIBS := $(shell mk/openmp-libs.sh $(CC))
 LIBS := -llapacke -lopenblas $(OPENMP_LIBS) -ldl -lm
 LIBRARY := $(BUILD)/liboptgpu.a
@@ -27,6 +27,11 @@ LIBRARY := $(BUILD)/liboptgpu.a
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 $(shell mk/setup.sh $(filter test-level-zero,$(MAKECMDGOALS)) >&2)
 $(if $(filter 0,$(.SHELLSTATUS)),,$(error could not install the missing packages))
+endif
+
+# These undo what another goal may be doing.
+ifneq ($(and $(filter clean uninstall,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
 endif
 
 .PHONY: all setup clean

@@ -86,5 +86,5 @@ else
 all: fortran-left-out
 .PHONY: fortran-left-out
 fortran-left-out:
-	@echo "Fortran: left out; it needs gfortran"
+	@echo "Fortran: $(call why_left_out,FORTRAN,gfortran)"
 endif

@@ -6,9 +6,11 @@ LIBDIR ?= lib
 # sudo changes PATH and the environment, so under it this Makefile may find other compilers, and no CUDA or MPI.
 # `make` therefore lists what it built, and `make install` copies that unless a source or a setting has changed.
 PARTS := $(BUILD)/parts
-SETTING_NAMES := CC CFLAGS LDFLAGS WERROR CUDA CUDA_HOME LEVEL_ZERO DISPATCH MPI MPICC FORTRAN FC FFLAGS
+SETTING_NAMES := CC CPPFLAGS CFLAGS LDFLAGS WERROR CUDA CUDA_HOME LEVEL_ZERO DISPATCH MPI MPICC FORTRAN FC FFLAGS
 GIVEN_SETTINGS := $(foreach name,$(SETTING_NAMES),$(if $(filter command environment,$(origin $(name))), \
     $(name)=$(subst $() ,+,$($(name)))))
+names_of = $(foreach setting,$(1),$(firstword $(subst =, ,$(setting))))
+NOT_REPEATED = $(filter-out $(call names_of,$(GIVEN_SETTINGS)),$(call names_of,$(file < $(PARTS).settings)))
 CHANGES = $(if $(wildcard $(PARTS)),$(filter-out $(file < $(PARTS).settings),$(GIVEN_SETTINGS)) \
     $(shell find Makefile mk include src tools $(CONFIGURATION) -newer $(PARTS)),all)
 
@@ -18,8 +20,6 @@ NOT_BUILT := $(if $(CUDA_ROOT),,CUDA) $(if $(WITH_LEVEL_ZERO),,Level-Zero) $(if 
              $(if $(WITH_FORTRAN),,Fortran) $(if $(WITH_FIT_PROGRAM),,optgpu-fit)
 RPATH_FLAG := -Wl,-rpath
 SEARCH_FLAGS := $(filter -L% $(RPATH_FLAG)%,$(LDFLAGS))
-
-quoted = '$(subst ','\'',$(1))'
 
 .PHONY: install uninstall dist test-install
 all: $(PARTS)
@@ -40,8 +40,9 @@ $(if $(FOLDER_FAULT),$(error $(FOLDER_FAULT)))
 ifneq ($(MAKECMDGOALS),install)
 install: all
 else ifneq ($(strip $(CHANGES)),)
-$(if $(and $(SUDO_USER),$(wildcard $(CONFIGURATION))), \
-    $(error $(BUILD)/ is not up to date, and sudo might rebuild it with other settings; run `make` first))
+$(if $(SUDO_USER),$(error $(BUILD)/ is not up to date, and sudo might build it with other settings; run `make` first))
+$(if $(NOT_REPEATED),$(error $(BUILD)/ is not up to date, and was built with $(NOT_REPEATED); \
+    give the same again, or run `make` first))
 install: all
 endif
 endif

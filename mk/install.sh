@@ -19,7 +19,12 @@ check_folder() {
     esac
 }
 
-check_folder PREFIX "${PREFIX?}"
+for folder in "${PREFIX?}" "$LIBDIR" "$DESTDIR"; do
+    case $folder in
+    '~'*) refuse "The shell did not expand the ~ in '$folder'; write \$HOME" ;;
+    esac
+done
+check_folder PREFIX "$PREFIX"
 case $LIBDIR in
 /*) ;;
 *) LIBDIR=$PREFIX/$LIBDIR ;;
@@ -27,9 +32,9 @@ esac
 check_folder LIBDIR "$LIBDIR"
 prefix=$(realpath -ms "$PREFIX" | sed 's|/$||')
 libdir=$(realpath -ms "$LIBDIR")
-case $DESTDIR in
-'~'*) refuse "DESTDIR is '$DESTDIR', but the shell did not expand its ~" ;;
-esac
+if [ "$(realpath -m "$DESTDIR$prefix/include")" = "$(realpath include)" ]; then
+    refuse "PREFIX is '$PREFIX', but installing there would overwrite the sources; choose another folder"
+fi
 manifest=$DESTDIR$prefix/share/optgpu/installed-files
 
 part() { sed -n "s/^$1 //p" "$parts"; }
@@ -122,6 +127,9 @@ install_all() {
     for page in LICENSE $(find docs -maxdepth 1 -type f); do
         copy 644 "$page" "$prefix/share/doc/optgpu"
     done
+    for example in $(find examples/optim -maxdepth 1 -type f); do
+        copy 644 "$example" "$prefix/share/doc/optgpu/examples/optim"
+    done
 }
 
 # Folders such as bin/ belong to the prefix. Only optgpu's own go, once they are empty.
@@ -134,7 +142,8 @@ remove_installed() {
     installed_libdir=$(echo "$files" | sed -n 's|/liboptgpu\.a$||p')
     : "${installed_libdir:=$libdir}"
     for folder in "$installed_libdir/optgpu/fortran" "$installed_libdir/optgpu" "$installed_libdir/cmake/optgpu" \
-        "$prefix/share/optgpu/fortran" "$prefix/share/optgpu" "$prefix/share/doc/optgpu" "$prefix/include/optgpu"; do
+        "$prefix/share/optgpu/fortran" "$prefix/share/optgpu" "$prefix/include/optgpu" \
+        "$prefix/share/doc/optgpu/examples/optim" "$prefix/share/doc/optgpu/examples" "$prefix/share/doc/optgpu"; do
         [ ! -d "$DESTDIR$folder" ] || rmdir --ignore-fail-on-non-empty "$DESTDIR$folder"
     done
 }

@@ -6,7 +6,7 @@ CUDA_ROOT := $(if $(filter no,$(CUDA)),,$(firstword $(foreach root,$(CUDA_CANDID
           $(wildcard $(root)/include/cusolverDn.h),$(root)))))
 
 WITH_LEVEL_ZERO := $(if $(filter no,$(LEVEL_ZERO)),,$(shell \
-    $(CC) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
+    $(CC) $(CPPFLAGS) -E -include level_zero/ze_api.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
 MPICC ?= mpicc
 MPI_COMMAND := $(if $(filter no,$(MPI)),,$(shell $(MPICC) -show 2>/dev/null))
@@ -38,13 +38,19 @@ KERNEL_FILES := $(addprefix src/,core/real.h core/bfloat.h gpu/elements.h model/
                 $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h src/linalg/batched/kernel/*.h))
 OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 
+quoted = '$(subst ','\'',$(1))'
+
+# Takes the variable that can leave a part out, and what the part needs.
+why_left_out = left out$(if $(filter no,$($(1))), by $(1)=no,; it needs $(2))
+CUDA_NEEDS := cuda.h, nvrtc.h, cublas_v2.h and cusolverDn.h, so set CUDA_HOME
+
 # Rewritten only when the configuration changes, so that such a change rebuilds everything.
 CONFIGURATION := $(BUILD)/configuration
 .PHONY: always
-SETTINGS := $(CC) $(CFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO) $(ISAS)
+SETTINGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO) $(MPI_COMMAND) $(ISAS)
 $(CONFIGURATION): always
 	@mkdir -p $(@D)
-	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
+	@echo $(call quoted,$(SETTINGS)) | cmp -s - $@ || echo $(call quoted,$(SETTINGS)) > $@
 
 define VARIANT_RULE
 OBJECTS += $(VARIANT_SOURCES:%.variant.c=$(BUILD)/%.f$(1)-$(2).o)
@@ -69,6 +75,6 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 $(LIBRARY): $(filter-out $(MPI_OBJECTS),$(OBJECTS))
 	@rm -f $@ && $(AR) qcs $@ $^
 	@echo "Built $@"
-	@echo "  CUDA: $(or $(CUDA_ROOT),left out; it needs cuda.h, nvrtc.h, cublas_v2.h and cusolverDn.h, so set CUDA_HOME)"
-	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),left out; it needs level_zero/ze_api.h from libze-dev)"
-	@echo "  MPI: $(if $(WITH_MPI),in $(BUILD)/liboptgpu_mpi.a,left out; it needs mpicc and mpi.h from libopenmpi-dev)"
+	@echo "  CUDA: $(or $(CUDA_ROOT),$(call why_left_out,CUDA,$(CUDA_NEEDS)))"
+	@echo "  Level Zero: $(or $(WITH_LEVEL_ZERO),$(call why_left_out,LEVEL_ZERO,level_zero/ze_api.h from libze-dev))"
+	@echo "  MPI: $(if $(WITH_MPI),in $(BUILD)/liboptgpu_mpi.a,$(call why_left_out,MPI,mpicc and mpi.h from libopenmpi-dev))"

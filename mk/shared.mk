@@ -24,8 +24,9 @@ $(SHARED_LIBRARY): $(filter-out $(MPI_OBJECTS),$(OBJECTS)) $(CORE_HEADERS)
 $(SHARED_MPI_LIBRARY): $(MPI_OBJECTS) $(BUILD)/src/mpi/forward_error.o $(MPI_BORROWED_OBJECTS) $(MPI_HEADER) $(SHARED_LIBRARY)
 $(SHARED_MPI_LIBRARY): private EXTRA_LIBS := $(SHARED_LIBRARY) -Wl,-rpath,'$$ORIGIN' $(MPI_LIBS)
 
+# OpenMP's threads outlive a call, and would crash if dlclose unloaded their code.
 $(SHARED_LIBRARIES): mk/exports.sh
 	@mkdir -p $(@D) && mk/exports.sh $(filter %.h,$^) > $@.exports
 	@$(CC) -shared -Wl,-soname,$(@F:.$(VERSION)=.$(ABI_VERSION)) -Wl,--version-script=$@.exports $(REFUSE_UNDEFINED) \
-	    $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(EXTRA_LIBS) $(LIBS) -o $@
+	    -z nodelete $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(EXTRA_LIBS) $(LIBS) -o $@
 	@echo "Built $@"

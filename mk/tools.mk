@@ -3,7 +3,7 @@
 FIT_PROGRAM := $(BUILD)/optgpu-fit
 FIT_PACKAGES := libcsv-dev libjansson-dev libglib2.0-dev pkg-config
 TOOL_INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I gio-2.0 2>/dev/null))
-WITH_FIT_PROGRAM := $(shell $(CC) $(TOOL_INCLUDES) -E -include csv.h -include jansson.h -include gio/gio.h \
+WITH_FIT_PROGRAM := $(shell $(CC) $(CPPFLAGS) $(TOOL_INCLUDES) -E -include csv.h -include jansson.h -include gio/gio.h \
     -x c /dev/null >/dev/null 2>&1 && echo yes)
 FIT_LEFT_OUT := optgpu-fit: left out; it needs $(FIT_PACKAGES), which \`make setup\` installs
 

@@ -23,6 +23,7 @@ the_exports_are_exactly_the_public_functions() {
     grep -x optgpu_curve_fit core
     diff core <(exported_by liboptgpu.so)
     readelf -d "$prefix/lib/liboptgpu.so" | grep -F "soname: [liboptgpu.so.$(pkg-config --modversion optgpu | cut -d. -f1)]"
+    readelf -d "$prefix/lib/liboptgpu.so" | grep NODELETE
     if is_installed optgpu-mpi; then
         diff <(declared_in optgpu/mpi.h optgpu-mpi | grep -vxFf core) <(exported_by liboptgpu_mpi.so)
     fi
@@ -36,7 +37,8 @@ no_installed_text_names_the_sources() {
 
 the_installed_program_fits() {
     [ -f "$build/optgpu-fit" ] || skip "optgpu-fit was not built"
-    printf 'x,y\n0,1\n1,3\n2,5\n' | "$prefix/bin/optgpu-fit" - 'y = a*x+b' --start a=1,b=0 | grep -E '^ +a +2(\.0*)? '
+    "$prefix/bin/optgpu-fit" "$prefix/share/doc/optgpu/examples/optim/decay.csv" 'y = a*exp(-b*x)+c' \
+        --start a=1,b=0.5,c=0 | grep -E '^ +b +0\.501'
 }
 
 the_man_page_has_every_option() {
@@ -92,6 +94,7 @@ unusable_folders_are_refused() {
         fails_with "PREFIX is '/a'b', but pkg-config cannot" make_here $goal DESTDIR="$stage" PREFIX="/a'b"
         fails_with "LIBDIR is '/a,b', but pkg-config cannot" make_here $goal DESTDIR="$stage" LIBDIR=/a,b
         fails_with "must be an absolute path" make_here $goal DESTDIR="$stage" PREFIX=relative
+        fails_with "did not expand the ~" make_here $goal DESTDIR="$stage" LIBDIR='~/lib'
     done
     fails test -e "$stage"
     touch file

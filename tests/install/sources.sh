@@ -13,6 +13,9 @@ make_source() { make -C "$scratch/source" -j "$cores" WERROR=1 CFLAGS=-O0 DISPAT
 clang_builds_all_parts_without_warnings() {
     needs_programs clang
     unpack_archive "$scratch/source"
+    touch "$scratch/source/a.out"
+    make_source dist
+    diff <(tar -tf optgpu-*.tar.gz | sort) <(tar -tf "$scratch"/source/build/optgpu-*.tar.gz | sort)
     make_source CC=clang install PREFIX="$prefix"
     rm -r "$scratch/source"
 }
@@ -41,6 +44,7 @@ a_bare_machine_builds_without_warnings_and_says_what_is_left_out() {
     echo '#error absent' | tee "$scratch"/bare/include/{level_zero/ze_api,cuda,nvrtc,mpi,csv}.h
     make_bare install PREFIX="$PWD/bare" >output 2>errors || { cat errors && false; }
     fails grep -v '^+' errors # those lines are the shell's trace
+    grep -F 'so set CUDA_HOME' output
     grep -F 'did not build them: CUDA, Level Zero, MPI, Fortran, optgpu-fit' output
     fails grep -E 'mpi|optgpu_fortran|optgpu-fortran|\.mod$|/bin/|/man/' <<<"$(list_files bare | grep -vE '/doc/|\.f90$')"
     test -f bare/share/optgpu/fortran/optgpu.f90
@@ -54,6 +58,21 @@ sudo_make_install_refuses_a_stale_build() {
     fails test -e prefix
     make_bare install PREFIX="$PWD/prefix" | grep -x 'CC src/core/version.c'
     SUDO_USER=user fails_with "run \`make\` first" make_bare install PREFIX="$PWD/prefix" CUDA=no
+}
+
+a_rebuild_keeps_every_setting() {
+    touch "$scratch/source/src/core/version.c"
+    fails_with "was built with CFLAGS WERROR" make -C "$scratch/source" install PREFIX="$PWD/prefix"
+    local setting
+    for setting in CPPFLAGS=-DMARK LDFLAGS=-L/mark; do
+        make_bare BUILD="$PWD/other" "$PWD/other/src/core/version.o" "$setting" --trace | grep -F -e "${setting#*=}"
+        grep -F -e "${setting#*=}" other/configuration
+    done
+}
+
+the_sources_are_no_prefix() {
+    fails_with "would overwrite the sources" make_bare install PREFIX="$scratch/source"
+    test -f "$scratch/source/include/optgpu.h"
 }
 
 installing_less_removes_the_rest() {
