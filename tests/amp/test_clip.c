@@ -64,7 +64,8 @@ static void check_every_magnitude(optgpu_type type, uint64_t *seed) {
                              highest_exponent(type) / 2, highest_exponent(type)};
     const double shares[] = {0, 0x1p-10, 1.01, HUGE_VAL};
     for (int i = 0; i < COUNT_OF(exponents) * COUNT_OF(shares); i++) {
-        const array_list list = {1, {array_anywhere(type, 10000, seed)}};
+        array_list list = {.count = 1};
+        list.arrays[0] = array_anywhere(type, 10000, seed);
         const int exponent = exponents[i / COUNT_OF(shares)];
         fill_randomly(list.arrays, exponent - 2, exponent, seed);
         check_clipping(&list, shares[i % COUNT_OF(shares)]);
