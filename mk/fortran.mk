@@ -51,8 +51,7 @@ examples programs: $(FORTRAN_EXAMPLES)
 $(TEST_RUNNER): | $(FORTRAN_EXAMPLES) $(FORTRAN_TESTS) $(API_LISTS)
 
 $(FORTRAN_FOLDER)/configuration: always
-	@mkdir -p $(@D)
-	@echo '$(FC) $(FFLAGS) $(WERROR)' | cmp -s - $@ || echo '$(FC) $(FFLAGS) $(WERROR)' > $@
+	$(call remember,$(FC) $(FFLAGS) $(WERROR))
 
 $(FORTRAN_FOLDER)/optgpu_mpi.o: $(FORTRAN_FOLDER)/optgpu.o
 $(FORTRAN_OBJECTS): %.o: %.f90 $(FORTRAN_FOLDER)/configuration

@@ -44,13 +44,14 @@ quoted = '$(subst ','\'',$(1))'
 why_left_out = left out$(if $(filter no,$($(1))), by $(1)=no,; it needs $(2))
 CUDA_NEEDS := cuda.h, nvrtc.h, cublas_v2.h and cusolverDn.h, so set CUDA_HOME
 
-# Rewritten only when the configuration changes, so that such a change rebuilds everything.
+# A recipe that rewrites its target only when the text changes, so that only a change rebuilds what depends on it.
+remember = @mkdir -p $(@D) && { echo $(call quoted,$(1)) | cmp -s - $@ || echo $(call quoted,$(1)) > $@; }
+
 CONFIGURATION := $(BUILD)/configuration
 .PHONY: always
 SETTINGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(WERROR) $(CUDA_ROOT) $(WITH_LEVEL_ZERO) $(MPI_COMMAND) $(ISAS)
 $(CONFIGURATION): always
-	@mkdir -p $(@D)
-	@echo $(call quoted,$(SETTINGS)) | cmp -s - $@ || echo $(call quoted,$(SETTINGS)) > $@
+	$(call remember,$(SETTINGS))
 
 define VARIANT_RULE
 OBJECTS += $(VARIANT_SOURCES:%.variant.c=$(BUILD)/%.f$(1)-$(2).o)
