@@ -82,17 +82,13 @@ bool test_device_compiles_slowly(void) {
 bool test_device_has_fp64(void) { return has_fp64(optgpu_context_device(test_context())); }
 
 void skip_without_gpu(void) {
-    if (!test_device_is_gpu()) {
-        mark_skipped("it needs a GPU");
-        abandon_test();
-    }
+    if (!test_device_is_gpu())
+        skip_test("it needs a GPU");
 }
 
 void skip_without_fp64(void) {
-    if (!test_device_has_fp64()) {
-        mark_skipped("the device has no fp64");
-        abandon_test();
-    }
+    if (!test_device_has_fp64())
+        skip_test("the device has no fp64");
 }
 
 const char *scratch_folder(void) { return scratch; }

@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 char **files_matching(const char *pattern) {
-    if (access("include/optgpu.h", R_OK) != 0) {
-        mark_skipped("it runs in the root of the source tree");
-        abandon_test();
-    }
+    if (access("include/optgpu.h", R_OK) != 0)
+        skip_test("it runs in the root of the source tree");
     glob_t found;
     if (!CHECK_THAT(glob(pattern, GLOB_BRACE, NULL, &found) == 0, "nothing matches %s", pattern))
         abandon_test();

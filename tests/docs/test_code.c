@@ -14,10 +14,7 @@ typedef struct {
     const char *compiler, *libraries;
 } toolchain;
 
-static _Noreturn void skip_without(const char *what) {
-    mark_skipped(test_format("it needs %s", what));
-    abandon_test();
-}
+static _Noreturn void skip_without(const char *what) { skip_test(test_format("it needs %s", what)); }
 
 /* Gives its exit status, and both its output streams. */
 static int run_command(const char *command, const char **output) {

@@ -18,10 +18,8 @@ static void *patterned_array(optgpu_type type, int64_t count) {
     if (test_device_is_cuda())
         REQUIRE_OK(
             optgpu_device_get_int(optgpu_context_device(test_context()), OPTGPU_DEVICE_MEMORY_BYTES, &memory));
-    if (memory < 32 * KIB * MIB) {
-        mark_skipped("it needs a CUDA device with 32 GiB");
-        abandon_test();
-    }
+    if (memory < 32 * KIB * MIB)
+        skip_test("it needs a CUDA device with 32 GiB");
     double doubles[PERIOD];
     float floats[PERIOD];
     for (int i = 0; i < PERIOD; i++)

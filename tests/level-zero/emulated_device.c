@@ -14,10 +14,8 @@ const char *saved_modules(void) { return test_format("%s/modules.spv", scratch_f
 /* The driver reads its variables at each call. The shared context is opened before they are set. */
 optgpu_context *open_emulated_device(int subgroup_size) {
     const char *runtime = getenv("OCL_ICD_VENDORS");
-    if (!is_on_test_driver() || !runtime || strcmp(runtime, "pocl.icd") != 0) {
-        mark_skipped("it needs the test driver on PoCL; use make test-level-zero");
-        abandon_test();
-    }
+    if (!is_on_test_driver() || !runtime || strcmp(runtime, "pocl.icd") != 0)
+        skip_test("it needs the test driver on PoCL; use make test-level-zero");
     test_context();
     remove(saved_modules());
     setenv("ZE_TEST_SAVE_MODULES", saved_modules(), 1);

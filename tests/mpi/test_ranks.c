@@ -26,10 +26,8 @@ static const char *run_on_ranks(int ranks, const char *program, const char *argu
     char *output = test_memory(LONGEST_OUTPUT + 1);
     const size_t length = fread(output, 1, LONGEST_OUTPUT, pipe);
     const int status = pclose(pipe);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == COMMAND_NOT_FOUND && !strstr(output, "shared libraries")) {
-        mark_skipped("mpirun is not installed");
-        abandon_test();
-    }
+    if (WIFEXITED(status) && WEXITSTATUS(status) == COMMAND_NOT_FOUND && !strstr(output, "shared libraries"))
+        skip_test("mpirun is not installed");
     CHECK_THAT(status == 0 && length > 0, "%d ranks ended with %d: %s", ranks, status, output);
     return output;
 }

@@ -79,10 +79,8 @@ const char *run_built_program(const char *program, const char *argument, char *c
 }
 
 void skip_unless_built(const char *file, const char *reason) {
-    if (access(test_format("%s/%s", build_folder(), file), F_OK) != 0) {
-        mark_skipped(reason);
-        abandon_test();
-    }
+    if (access(test_format("%s/%s", build_folder(), file), F_OK) != 0)
+        skip_test(reason);
 }
 
 const char *run_fortran_program(const char *program) {

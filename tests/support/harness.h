@@ -19,6 +19,12 @@ bool record(bool passed, const char *file, int line, const char *format, ...)
 /* Ends the running test, whose outcome is already recorded. */
 _Noreturn void abandon_test(void);
 
+/* SKIP, for a function that a test calls. */
+static inline _Noreturn void skip_test(const char *reason) {
+    mark_skipped(reason);
+    abandon_test();
+}
+
 #define TEST(name) \
     static void name(void); \
     __attribute__((constructor)) static void register_##name(void) { register_test(__FILE__, #name, name); } \

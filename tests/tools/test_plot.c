@@ -10,10 +10,8 @@ static const char *replace_gnuplot(const char *commands) {
 }
 
 static const char *picture_of(fit_run run, const char *name) {
-    if (strstr(run.errors, "--plot needs gnuplot")) {
-        mark_skipped("it needs gnuplot");
-        abandon_test();
-    }
+    if (strstr(run.errors, "--plot needs gnuplot"))
+        skip_test("it needs gnuplot");
     CHECK_STATUS(run, 0);
     const char *picture = read_scratch_file(name);
     REQUIRE(picture);
