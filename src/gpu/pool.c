@@ -95,7 +95,9 @@ static optgpu_status create_block(memory_pool *pool, int64_t bytes, pool_block *
 optgpu_status optgpu_pool_take(memory_pool *pool, int64_t bytes, void **memory) {
     if (bytes > INT64_MAX - ALIGNMENT)
         return FAIL(OPTGPU_OUT_OF_MEMORY, "no memory holds %" PRId64 " bytes", bytes);
-    bytes = round_up(bytes, ALIGNMENT);
+    /* Rounding must not put a size over the device's limit. */
+    bytes = bytes <= pool->largest_block ? smaller(round_up(bytes, ALIGNMENT), pool->largest_block)
+                                         : round_up(bytes, ALIGNMENT);
     pool_block *block = reuse_block(pool, bytes);
     if (!block)
         TRY(create_block(pool, bytes, &block));
