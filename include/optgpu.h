@@ -14,7 +14,11 @@
 #include "optgpu/linalg_batched.h"
 #include "optgpu/minpack.h"
 #include "optgpu/model.h"
+#include "optgpu/nn.h"
+#include "optgpu/packed.h"
+#include "optgpu/sparse.h"
 #include "optgpu/status.h"
+#include "optgpu/support.h"
 #include "optgpu/version.h"
 
 #endif

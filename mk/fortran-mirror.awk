@@ -15,7 +15,7 @@ BEGIN {
     kind["optgpu_status"] = kind["int"]
     kind["optgpu_fit"] = "handle"
     # C does not say whether a pointer is to one element. These names are, unless they are const.
-    one_result = "^(count|det|error|hints|k|log_abs|m|n|norm|overflow|rank|rcond|sign|type|value)$"
+    one_result = "^(count|det|error|hints|k|log_abs|m|n|norm|outputs|overflow|rank|rcond|sign|support|type|value)$"
 }
 
 /^#define OPTGPU_[A-Z0-9_]+ / { constant($2, $3) }

@@ -34,9 +34,16 @@ VECTOR_FLAGS := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 VARIANT_SOURCES := $(filter %.variant.c,$(ALL_SOURCES))
 PLAIN_SOURCES := $(filter-out %.variant.c src/mpi/forward_error.c $(LEFT_OUT),$(ALL_SOURCES))
+VARIANTS_32 := $(VARIANT_SOURCES)
+VARIANTS_64 := $(filter-out src/nn/%,$(VARIANT_SOURCES))
+# Each of these kernels is embedded in an object of its own, so that a program that only fits has none of them.
+APART_FILES := $(sort $(wildcard src/nn/kernel/*.h src/gemm/*/kernel/*.h))
+APART_KERNELS := $(shell grep -lE '^(KERNEL|DEFINE_EACH)' $(APART_FILES))
 KERNEL_FILES := $(addprefix src/,core/real.h core/bfloat.h gpu/elements.h model/operations.h model/table.h) \
-                $(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h src/*/kernel/*.h src/linalg/batched/kernel/*.h))
-OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+                $(filter-out $(APART_FILES),$(sort $(wildcard src/gpu/*/prelude.h src/optim/iteration/*.h \
+                                                              src/*/kernel/*.h src/linalg/batched/kernel/*.h)))
+TEXT_OBJECTS := $(BUILD)/embedded.o $(APART_KERNELS:%.h=$(BUILD)/%.text.o)
+OBJECTS := $(PLAIN_SOURCES:%.c=$(BUILD)/%.o) $(TEXT_OBJECTS)
 
 quoted = '$(subst ','\'',$(1))'
 
@@ -54,7 +61,7 @@ $(CONFIGURATION): always
 	$(call remember,$(SETTINGS))
 
 define VARIANT_RULE
-OBJECTS += $(VARIANT_SOURCES:%.variant.c=$(BUILD)/%.f$(1)-$(2).o)
+OBJECTS += $(VARIANTS_$(1):%.variant.c=$(BUILD)/%.f$(1)-$(2).o)
 $(BUILD)/%.f$(1)-$(2).o: %.variant.c $(CONFIGURATION)
 	@mkdir -p $$(@D) && echo "CC $$< (fp$(1), $(2))"
 	@$$(CC) $$(SOURCE_FLAGS) $$(CFLAGS) $$(VECTOR_FLAGS) $$(ISA_FLAGS_$(2)) -DREAL_BITS=$(1) -DVARIANT_ISA=$(2) -MMD -MP -c $$< -o $$@
@@ -70,7 +77,10 @@ $(BUILD)/src/%.o: src/%.c $(CONFIGURATION)
 $(BUILD)/embedded.c: $(KERNEL_FILES) mk/embed.sh $(CONFIGURATION)
 	@mk/embed.sh $(KERNEL_FILES) > $@
 
-$(BUILD)/embedded.o: $(BUILD)/embedded.c
+$(BUILD)/%.text.c: %.h $(APART_FILES) mk/embed-apart.sh $(CONFIGURATION)
+	@mkdir -p $(@D) && mk/embed-apart.sh $< $(APART_FILES) > $@
+
+$(TEXT_OBJECTS): %.o: %.c
 	@$(CC) $(SOURCE_FLAGS) $(CFLAGS) -c $< -o $@
 
 $(LIBRARY): $(filter-out $(MPI_OBJECTS),$(OBJECTS))

@@ -17,7 +17,10 @@ typedef enum optgpu_type {
     OPTGPU_BF16 = 3, /* the upper 2 bytes of a float */
     OPTGPU_TF32 = 4, /* floats, of whose mantissas matrix units may use only 10 bits */
     OPTGPU_I8 = 5,
-    OPTGPU_I32 = 6
+    OPTGPU_I32 = 6,
+    OPTGPU_I4 = 7,     /* -8 to 7 in two's complement, two to a byte; see optgpu/packed.h */
+    OPTGPU_BIT = 8,    /* 0 or 1, eight to a byte */
+    OPTGPU_BIPOLAR = 9 /* likewise, but a clear bit is -1 */
 } optgpu_type;
 
 typedef enum optgpu_statistic {

@@ -41,7 +41,7 @@ optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property 
 optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value);
 
 /* The product, m x k by k x n, that the matrix units compute at once from inputs of `type`. All three are 0 if
- * they do not take the type, or if the device has none. */
+ * they do not take the type, or if the device has none. Packed types are multiplied as OPTGPU_I8. */
 optgpu_status optgpu_device_get_matrix_tile(const char *device, optgpu_type type, int64_t *m, int64_t *n,
                                             int64_t *k);
 

@@ -15,6 +15,11 @@ static inline int64_t clamped(int64_t value, int64_t low, int64_t high) {
 }
 static inline int64_t divide_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 static inline int64_t round_up(int64_t value, int64_t unit) { return divide_up(value, unit) * unit; }
+/* Of sizes that are not negative. It is INT64_MAX if it would be more. */
+static inline int64_t saturated_product(int64_t a, int64_t b) {
+    int64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
 /* The last of `count` ascending values that is at most `limit`, or 0 if none is. */
 static inline int64_t last_at_most(const int64_t *values, int64_t count, int64_t limit) {
     int64_t low = 0;

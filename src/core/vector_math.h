@@ -1,7 +1,7 @@
 /* Tells GCC which maths functions glibc's libmvec has in vector form. <math.h> would only say so under
  * -ffast-math, which also gives up NaN and infinity. */
-#ifndef OPTGPU_MODEL_VECTOR_MATH_H
-#define OPTGPU_MODEL_VECTOR_MATH_H
+#ifndef OPTGPU_CORE_VECTOR_MATH_H
+#define OPTGPU_CORE_VECTOR_MATH_H
 
 #include <math.h>
 

@@ -23,6 +23,8 @@ optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpos
 }
 
 static optgpu_status check_types(optgpu_type input, optgpu_type output) {
+    if (is_packed_type(input))
+        return REFUSE("the input type is %s, which only optgpu_gemm_packed takes", type_name(input));
     if (!is_type(input) || input == OPTGPU_I32)
         return REFUSE("the input type is %d, but must be OPTGPU_F64, _F32, _TF32, _F16, _BF16 or _I8",
                       (int)input);
@@ -50,7 +52,7 @@ optgpu_status optgpu_start_gemm(product *p, optgpu_type input, optgpu_type outpu
 
 static optgpu_status round_scalar(optgpu_type input, const char *name, double *value) {
     if (input == OPTGPU_I8 && !(*value >= INT32_MIN && *value <= INT32_MAX && *value == floor(*value)))
-        return REFUSE("%s is %.17g, but must be an int32 value for OPTGPU_I8", name, *value);
+        return REFUSE("%s is %.17g, but must be an int32 value for integer inputs", name, *value);
     if (sum_type(input) == OPTGPU_F32)
         *value = (double)(float)*value;
     return OPTGPU_OK;

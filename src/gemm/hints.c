@@ -20,22 +20,6 @@ typedef struct {
     int64_t padded[3];
 } advice;
 
-/* The routing reads only a session's back end and description, so the GPU need not be opened. */
-static optgpu_status find_multiplier(const char *name, optgpu_type input, gpu_session *gpu) {
-    device_ref device;
-    bool automatic = false;
-    TRY(optgpu_device_find(name, &device, &automatic));
-    if (automatic)
-        device = optgpu_device_best();
-    if (!device.backend)
-        return OPTGPU_OK;
-    TRY(device.backend->describe(device.ordinal, &gpu->description));
-    gpu->backend = device.backend;
-    if (automatic && !session_computes_in(gpu, input))
-        *gpu = (gpu_session){0};
-    return automatic ? OPTGPU_OK : optgpu_session_check_type(gpu, input);
-}
-
 static void pad(const gpu_session *gpu, const product *p, advice *given) {
     const bool is_xmx = optgpu_xmx_takes(&gpu->description, p->input);
     const int64_t k_unit = divide_up(is_xmx ? XMX_WORD_BYTES : CUBLAS_LOAD_BYTES, type_bytes(p->input));
@@ -81,7 +65,9 @@ static optgpu_status advise(const char *device, optgpu_type input, int64_t m, in
     p.k = k;
     p.count = count;
     gpu_session gpu = {0};
-    TRY(find_multiplier(device, input, &gpu));
+    TRY(optgpu_find_multiplier(device, input, &gpu));
+    if (gpu.backend)
+        TRY(optgpu_session_check_type(&gpu, input));
     *given = advise_on(&gpu, &p);
     return OPTGPU_OK;
 }

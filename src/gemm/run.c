@@ -22,3 +22,18 @@ optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {
                                   p->input, &gpu));
     return gpu ? optgpu_run_on_gpu(gpu, p) : optgpu_run_on_cpu(ctx, p);
 }
+
+optgpu_status optgpu_find_multiplier(const char *name, optgpu_type input, gpu_session *gpu) {
+    device_ref device;
+    bool automatic = false;
+    TRY(optgpu_device_find(name, &device, &automatic));
+    if (automatic)
+        device = optgpu_device_best();
+    if (!device.backend)
+        return OPTGPU_OK;
+    TRY(device.backend->describe(device.ordinal, &gpu->description));
+    gpu->backend = device.backend;
+    if (automatic && !session_computes_in(gpu, input))
+        *gpu = (gpu_session){0};
+    return OPTGPU_OK;
+}

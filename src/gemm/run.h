@@ -20,6 +20,10 @@ static inline double gain_from_gpu(const product *p) {
     return repays_moving ? multiplications_per_item(p) * (double)p->count : 0;
 }
 
+/* Gives a zeroed session the back end and description of the GPU, if any, that large products would go to on
+ * the named device. The routing reads nothing else, so the GPU need not be opened. */
+optgpu_status optgpu_find_multiplier(const char *name, optgpu_type input, gpu_session *gpu);
+
 /* Computes a checked and located product on the CPU, on copies of its device arrays. */
 optgpu_status optgpu_run_on_cpu(optgpu_context *ctx, const product *p);
 

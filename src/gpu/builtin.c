@@ -4,6 +4,7 @@
 #include "core/types.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void define_text(builtin_kernel *kernel, const char *name, const char *text) {
     const int written =
@@ -25,8 +26,12 @@ void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu
 
 optgpu_status optgpu_builtin_launch(gpu_session *session, void *stream, const builtin_kernel *kernel,
                                     kernel_launch launch) {
-    char source[2 * BUILTIN_SOURCE_BYTES];
-    snprintf(source, sizeof source, "%s#include \"%s\"\n", kernel->source, kernel->file);
-    TRY(optgpu_session_kernel(session, source, kernel->entry, &launch.kernel));
+    char *source = NULL;
+    if ((kernel->text ? asprintf(&source, "%s%s", kernel->source, kernel->text)
+                      : asprintf(&source, "%s#include \"%s\"\n", kernel->source, kernel->file)) < 0)
+        return FAIL_NO_MEMORY("a kernel");
+    const optgpu_status status = optgpu_session_kernel(session, source, kernel->entry, &launch.kernel);
+    free(source);
+    TRY(status);
     return session->backend->launch(session->device, stream, &launch);
 }

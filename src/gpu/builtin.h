@@ -6,9 +6,10 @@
 
 enum { BUILTIN_SOURCE_BYTES = 1024 };
 
-/* Start with only `file` and `entry` set. */
+/* Start with only `entry` set, and `file` or `text`. */
 typedef struct {
     const char *file; /* such as "gemm/kernel/tiled.h" */
+    const char *text; /* of a kernel that is embedded apart, as optgpu_FILE_text */
     const char *entry;
     int length;
     char source[BUILTIN_SOURCE_BYTES];

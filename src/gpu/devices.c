@@ -213,6 +213,7 @@ optgpu_status optgpu_device_get_matrix_tile(const char *device, optgpu_type type
     REQUIRE_POINTER(m);
     REQUIRE_POINTER(n);
     REQUIRE_POINTER(k);
+    type = is_packed_type(type) ? OPTGPU_I8 : type;
     if (!is_type(type))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "type is %d, and no optgpu_type has that value", (int)type);
     device_description description;

@@ -27,6 +27,15 @@ DEFINE_ELEMENT(i32, int, int)
 DEFINE_ELEMENT(i8, signed char, int)
 typedef unsigned short stored_f16, stored_bf16;
 
+/* Neighbours that a thread loads or stores at once. */
+#define PACK_OF(type, count) \
+    struct __attribute__((aligned(count * sizeof(type)))) { \
+        type at[count]; \
+    }
+
+#define QUOTED_TOKEN(token) #token
+#define QUOTED(macro) QUOTED_TOKEN(macro)
+
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 

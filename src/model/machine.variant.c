@@ -1,4 +1,4 @@
-#include "model/vector_math.h"
+#include "core/vector_math.h"
 
 #include "model/machine.h"
 

@@ -15,7 +15,7 @@ headers=$(printf '#include <%s>\n' optgpu.h optgpu/mpi.h)
 # Leaves "name result argument..." of each prototype, with what a register or a pointer's target holds.
 signatures() {
     sed -E 's|/\*[^*]*\*/||g; s/(const|extern|signed) //g; s/int \(\*\w+\)\(\)/void */g; s/\((void)?\)/()/
-            s/optgpu_\w+_fn/void */g; s/optgpu_(context|model|fit|request|amp_scaler) \*/void */g
+            s/optgpu_\w+_fn/void */g; s/optgpu_(context|model|fit|request|amp_scaler|sparse) \*/void */g
             s/\*+/*/g; s/^ *(\w+) (\*?)(\w+) *\((.*)\);/\3 \1 \2, \4,/' |
         sed -E 's/^(\w+) \w+ \*/\1 void */; s/ optgpu_\w+/ int/g; s/int64_t/long/g; s/int32_t/int/g; s/ \*/*/g
                 s/(\b(int|long|float|double|char|void)\*?) ?\w*,/\1,/g; s/ +/ /g' |

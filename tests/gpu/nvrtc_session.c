@@ -1,10 +1,5 @@
 #include "gpu/nvrtc_session.h"
 
-_Noreturn static void skip(const char *reason) {
-    mark_skipped(reason);
-    abandon_test();
-}
-
 #ifdef HAVE_CUDA
 #include "gpu/cuda/compiler.h"
 
@@ -36,9 +31,9 @@ gpu_session *open_nvrtc_session(int architecture) {
     const char *identity = NULL;
     target = architecture;
     if (find_nvrtc(NULL, &identity) != OPTGPU_OK)
-        skip("it needs NVRTC");
+        skip_test("it needs NVRTC");
     if (test_device_is_gpu())
-        skip("the other tests compile and run them");
+        skip_test("the other tests compile and run them");
     gpu_session *gpu = open_mock_session();
     backend = *gpu->backend;
     backend.find_compiler = find_nvrtc;
@@ -57,6 +52,6 @@ gpu_session *open_nvrtc_session(int architecture) {
 #else
 gpu_session *open_nvrtc_session(int architecture) {
     (void)architecture;
-    skip("this build has no CUDA");
+    skip_test("this build has no CUDA");
 }
 #endif

@@ -7,11 +7,6 @@
 #include "amp/kernel/arguments.h"
 #include "amp/kernel/numbers.h"
 
-#define PACK_OF(type, count) \
-    struct __attribute__((aligned(count * sizeof(type)))) { \
-        type at[count]; \
-    }
-
 /* Its other packs follow AMP_THREADS apart. */
 INLINE int64_t first_pack(int64_t tile) { return tile * (DEPTH * AMP_THREADS) + thread_in_group(); }
 

@@ -3,15 +3,10 @@
 #include "core/error.h"
 #include "gemm/cuda/cublas.h"
 #include "gemm/gpu/launch.h"
+#include "gemm/gpu/repack.h"
 
 enum { PANEL_COLUMNS = 128, MOST_PANELS = 8 };
-enum {
-    FAST_ALIGNMENT = 16,
-    REPACK_TILE = 64,
-    PLACE_TILE = 32,
-    RESIDENT_GROUPS = 4,
-    SHORTEST_SIDE_TO_REPACK = 512
-};
+enum { FAST_ALIGNMENT = 16, PLACE_TILE = 32, RESIDENT_GROUPS = 4, SHORTEST_SIDE_TO_REPACK = 512 };
 
 /* The scratch of one call. */
 typedef struct {
@@ -33,27 +28,9 @@ static bool gains_from_repacking(const product *p) {
            smaller(smaller(p->m, p->n), p->k) >= SHORTEST_SIDE_TO_REPACK;
 }
 
-static optgpu_status repack_input(gpu_session *gpu, product *p, int which, scratch *room) {
-    const int64_t lines = which == OPERAND_A ? p->m : p->n;
-    const int64_t rows = round_up(p->k, REPACK_TILE), columns = round_up(lines, REPACK_TILE);
-    TRY(optgpu_pool_take(&gpu->pool, rows * columns * type_bytes(p->input), &room->blocks[which]));
-    const product copy = {.input = p->input,
-                          .m = lines,
-                          .k = p->k,
-                          .operands = {[OPERAND_A] = p->operands[which],
-                                       [OPERAND_C] = matrix_operand("copy", room->blocks[which], rows, 0)},
-                          .transposes_a = which == OPERAND_A ? p->transposes_a : !p->transposes_b};
-    p->operands[which] = copy.operands[OPERAND_C];
-    matrix_launch launch;
-    optgpu_start_launch(&launch, "gemm/kernel/repack.h", &copy, USUAL_THREADS);
-    optgpu_builtin_define(&launch.kernel, "TILE", REPACK_TILE);
-    launch.resident_groups = RESIDENT_GROUPS;
-    return optgpu_launch(gpu, &launch, p->input, rows / REPACK_TILE * (columns / REPACK_TILE));
-}
-
 static optgpu_status repack_inputs(gpu_session *gpu, product *p, scratch *room) {
-    TRY(repack_input(gpu, p, OPERAND_A, room));
-    TRY(repack_input(gpu, p, OPERAND_B, room));
+    TRY(optgpu_repack_input(gpu, p, OPERAND_A, &room->blocks[OPERAND_A]));
+    TRY(optgpu_repack_input(gpu, p, OPERAND_B, &room->blocks[OPERAND_B]));
     p->k = round_up(p->k, REPACK_TILE);
     p->transposes_a = true;
     p->transposes_b = false;

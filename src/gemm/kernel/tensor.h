@@ -29,9 +29,6 @@ INLINE void multiply_fragments(double *upper, double *lower, double a_upper, dou
 #endif
 }
 
-#define QUOTED_TOKEN(token) #token
-#define QUOTED(macro) QUOTED_TOKEN(macro)
-
 /* The same for a 16-bit INPUT, with two values of k in each word. */
 #define multiply_16_bit_fragments(upper, lower, a_upper, a_lower, b) \
     asm("mma.sync.aligned.m16n8k8.row.col.f32." QUOTED(INPUT) "." QUOTED( \

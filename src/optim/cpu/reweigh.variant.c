@@ -1,5 +1,5 @@
 /* Changes a tile of rows as the loss and the missing points demand. */
-#include "model/vector_math.h"
+#include "core/vector_math.h"
 
 #include "optim/cpu/tile.h"
 

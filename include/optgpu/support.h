@@ -1,0 +1,35 @@
+/* Which types an operation takes on a device, and on which units it then runs. */
+#ifndef OPTGPU_SUPPORT_H
+#define OPTGPU_SUPPORT_H
+
+#include "optgpu/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each is the function of that name; OPTGPU_OP_GEMM also stands for its batched forms. */
+typedef enum optgpu_operation {
+    OPTGPU_OP_GEMM = 0,
+    OPTGPU_OP_GEMM_PACKED = 1,
+    OPTGPU_OP_SPARSE_GEMM = 2,
+    OPTGPU_OP_LAYER_NORM = 3,
+    OPTGPU_OP_ATTENTION = 4,
+    OPTGPU_OP_CONV2D = 5
+} optgpu_operation;
+
+typedef enum optgpu_support {
+    OPTGPU_NOT_SUPPORTED = 0,
+    OPTGPU_ON_ORDINARY_UNITS = 1,
+    OPTGPU_ON_MATRIX_UNITS = 2 /* tensor cores or XMX; small or thin shapes may still use the others */
+} optgpu_support;
+
+/* How large work with inputs of `type` runs. `device` is read as by optgpu_device_get_int. */
+optgpu_status optgpu_device_get_support(const char *device, optgpu_operation operation, optgpu_type type,
+                                        optgpu_support *support);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,173 @@
+#include "gemm/composed/call.h"
+
+#include "core/error.h"
+#include "core/traps.h"
+#include "gemm/check.h"
+#include "gemm/cpu/multiply.h"
+#include "gemm/gpu/route.h"
+#include "gemm/mirror.h"
+#include "gpu/context.h"
+#include "gpu/staging.h"
+
+#include <stdlib.h>
+
+enum { SHARE_OF_MEMORY = 8 };
+
+#define FOR_ARRAYS(array, call) \
+    for (call_array *array = (call)->arrays; array < (call)->arrays + MOST_CALL_ARRAYS; array++)
+
+static host_matrices host_part(const call_array *array) {
+    return optgpu_describe_matrices(&array->at, array->shape, array->element_bytes, 1, PART_WHOLE);
+}
+
+static optgpu_status check_array(optgpu_context *ctx, call_array *array) {
+    if (!array->is_read && !array->is_written) {
+        array->at.base = NULL;
+        return OPTGPU_OK;
+    }
+    TRY(optgpu_check_spacing(&array->at, array->shape));
+    TRY(optgpu_check_memory(&array->at, array->shape, array->element_bytes, 1, false));
+    return optgpu_context_locate(ctx, array->at.name, array->at.base, &array->at.on_device);
+}
+
+/* Matrices with gaps may interleave, so only their first columns are known to be their own. */
+static bool begins_within(const call_array *inner, const call_array *outer) {
+    const int64_t columns = outer->at.ld == outer->shape.rows ? outer->shape.columns : 1;
+    return (uintptr_t)inner->at.base - (uintptr_t)outer->at.base <
+           (uintptr_t)(outer->shape.rows * columns * outer->element_bytes);
+}
+
+static optgpu_status check_apart(const call_array *input, const call_array *output) {
+    const bool is_in_place =
+        input->may_be_output && input->at.base == output->at.base && input->at.ld == output->at.ld;
+    if (input != output && input->is_read && output->is_written && !is_in_place &&
+        (begins_within(input, output) || begins_within(output, input)))
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s overlaps %s", output->at.name, input->at.name);
+    return OPTGPU_OK;
+}
+
+static composed_call some_items(const composed_call *call, int64_t first, int64_t count) {
+    composed_call piece = *call;
+    piece.items = count;
+    FOR_ARRAYS (array, &piece) {
+        if (array->has_items) {
+            array->at.base += first * array->at.ld * array->element_bytes;
+            array->shape.columns = count;
+        }
+    }
+    return piece;
+}
+
+/* How many items' host arrays the GPU should hold at once; 0 if it has no room for one. */
+static int64_t items_at_once(const gpu_session *gpu, const composed_call *call) {
+    const device_description *device = &gpu->description;
+    const int64_t share = smaller(device->largest_allocation, device->memory_bytes / SHARE_OF_MEMORY);
+    composed_call one = some_items(call, 0, 1);
+    int64_t items = call->items, total = 0;
+    FOR_ARRAYS (array, &one) {
+        const host_matrices host = host_part(array);
+        const int64_t bytes = packed_bytes(&host);
+        total += bytes;
+        if (bytes > device->largest_allocation || total > device->memory_bytes)
+            return 0;
+        if (array->has_items && bytes > 0)
+            items = clamped(share / bytes, 1, items);
+    }
+    return items;
+}
+
+static optgpu_status compute_staged(gpu_session *gpu, composed_call staged, void **blocks) {
+    host_matrices hosts[MOST_CALL_ARRAYS];
+    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
+        call_array *array = &staged.arrays[i];
+        hosts[i] = host_part(array);
+        if (!hosts[i].base)
+            continue;
+        TRY(optgpu_pool_take(&gpu->pool, packed_bytes(&hosts[i]), &blocks[i]));
+        if (array->is_read)
+            TRY(optgpu_upload(gpu, blocks[i], packed_bytes(&hosts[i]), optgpu_pack_matrices, &hosts[i]));
+        optgpu_point_to_packed(&array->at, array->shape, blocks[i]);
+    }
+    TRY(staged.compute(gpu, &staged));
+    bool has_host_array = false;
+    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
+        has_host_array |= blocks[i] != NULL;
+        if (blocks[i] && staged.arrays[i].is_written)
+            TRY(optgpu_download(gpu, blocks[i], packed_bytes(&hosts[i]), optgpu_pack_matrices, &hosts[i]));
+    }
+    return has_host_array ? optgpu_session_wait(gpu) : OPTGPU_OK;
+}
+
+static optgpu_status run_on_gpu(gpu_session *gpu, const composed_call *call) {
+    const int64_t each = larger(items_at_once(gpu, call), 1);
+    optgpu_status status = OPTGPU_OK;
+    for (int64_t first = 0; first < call->items && status == OPTGPU_OK; first += each) {
+        void *blocks[MOST_CALL_ARRAYS] = {NULL};
+        status = compute_staged(gpu, some_items(call, first, smaller(each, call->items - first)), blocks);
+        for (int i = 0; i < MOST_CALL_ARRAYS; i++)
+            optgpu_pool_give_back(&gpu->pool, blocks[i]);
+    }
+    return status;
+}
+
+static optgpu_status compute_mirrored(optgpu_context *ctx, const composed_call *call, char **mirrors) {
+    composed_call mirrored = *call;
+    FOR_ARRAYS (array, &mirrored) {
+        if (array->at.on_device)
+            TRY(optgpu_open_mirror(ctx, &array->at, array->shape, array->element_bytes, 1, array->is_read,
+                                   &mirrors[array - mirrored.arrays]));
+    }
+    TRY(call->compute(NULL, &mirrored));
+    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
+        const host_matrices host = host_part(&mirrored.arrays[i]);
+        if (mirrors[i] && call->arrays[i].is_written)
+            TRY(optgpu_return_mirror(ctx, &host, call->arrays[i].at.base));
+    }
+    return OPTGPU_OK;
+}
+
+static optgpu_status run_on_cpu(optgpu_context *ctx, const composed_call *call) {
+    char *mirrors[MOST_CALL_ARRAYS] = {NULL};
+    const optgpu_status status = compute_mirrored(ctx, call, mirrors);
+    for (int i = 0; i < MOST_CALL_ARRAYS; i++)
+        free(mirrors[i]);
+    return status;
+}
+
+optgpu_status optgpu_run_composed(optgpu_context *ctx, composed_call *call) {
+    WITHOUT_TRAPS(omp_get_max_threads());
+    bool suits_gpu = call->suits_gpu;
+    FOR_ARRAYS (array, call) {
+        TRY(check_array(ctx, array));
+        suits_gpu |= array->at.on_device;
+    }
+    FOR_ARRAYS (input, call) {
+        FOR_ARRAYS (output, call)
+            TRY(check_apart(input, output));
+    }
+    gpu_session *gpu = NULL;
+    TRY(optgpu_context_begin_work(ctx, suits_gpu, OPTGPU_F32, &gpu));
+    if (gpu && items_at_once(gpu, call) == 0)
+        TRY(optgpu_context_begin_work(ctx, false, OPTGPU_F32, &gpu));
+    return gpu ? run_on_gpu(gpu, call) : run_on_cpu(ctx, call);
+}
+
+optgpu_status optgpu_take_workspace(gpu_session *gpu, int64_t bytes, void **memory) {
+    if (gpu)
+        return optgpu_pool_take(&gpu->pool, bytes, memory);
+    *memory = malloc((size_t)bytes);
+    return *memory ? OPTGPU_OK : FAIL_NO_MEMORY("a workspace");
+}
+
+void optgpu_return_workspace(gpu_session *gpu, void *memory) {
+    if (gpu)
+        optgpu_pool_give_back(&gpu->pool, memory);
+    else
+        free(memory);
+}
+
+optgpu_status optgpu_multiply_placed(gpu_session *gpu, product p) {
+    for (int which = 0; which <= OPERAND_C; which++)
+        p.operands[which].on_device = gpu != NULL;
+    return gpu ? optgpu_queue_product(gpu, &p) : optgpu_multiply_on_cpu(&p);
+}
