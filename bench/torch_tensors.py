@@ -105,7 +105,7 @@ def packed(optgpu: Optgpu, name: str, m: int, n: int, k: int) -> None:
 
     wide_a, wide_b = widened(a), widened(b)
     form = (I4 if bits == 4 else BIPOLAR, ROW_MAJOR, NO_TRANS, TRANS)
-    ours = optgpu.bind("gemm_packed", optgpu.ctx, *form, m, n, k, 1, a, k, b, k, 0, c, n)
+    ours = optgpu.bind("gemm_packed", optgpu.ctx, *form, m, n, k, 1.0, a, k, b, k, 0.0, c, n)
     times = time_in_turns(ours, lambda: dense_product(wide_a, wide_b))
     more = f"{2 * m * n * k / times[0] / 1e9:.0f} TOP/s"
     report(f"packed {name} {m} x {n} x {k}", times[0], times[1], distance(c, dense_product(wide_a, wide_b)), more)
@@ -119,7 +119,7 @@ def sparse(optgpu: Optgpu, name: str, m: int, n: int, k: int) -> None:
     optgpu.call("sparse_compress", ctypes.byref(handle), *matrix)
     c = torch.empty_like(dense_product(a, b))
     output = I32 if name == "int8" else TYPES[name]
-    ours = optgpu.bind("sparse_gemm", optgpu.ctx, output, ROW_MAJOR, TRANS, n, 1.0, handle, b, k, 0.0, c, n)
+    ours = optgpu.bind("gemm_sparse", optgpu.ctx, output, ROW_MAJOR, TRANS, n, 1.0, handle, b, k, 0.0, c, n)
     actions = [ours, lambda: dense_product(a, b)]
     if name != "fp32":
         compressed = torch._cslt_compress(a)

@@ -33,7 +33,7 @@ void optgpu_sparse_destroy(optgpu_sparse *sparse);
 /* C = alpha A op(B) + beta C, where op(B) is k x n and has A's type. The output types and scalars are those of
  * optgpu_gemm. ctx is the context that compressed A, and `layout` is that of B and C. A zero of A may or may
  * not be multiplied, which matters only if B is not finite. */
-optgpu_status optgpu_sparse_gemm(optgpu_context *ctx, optgpu_type output, optgpu_layout layout,
+optgpu_status optgpu_gemm_sparse(optgpu_context *ctx, optgpu_type output, optgpu_layout layout,
                                  optgpu_transpose transb, int64_t n, double alpha, optgpu_sparse *a,
                                  const void *b, int64_t ldb, double beta, void *c, int64_t ldc);
 

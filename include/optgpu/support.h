@@ -12,16 +12,16 @@ extern "C" {
 typedef enum optgpu_operation {
     OPTGPU_OP_GEMM = 0,
     OPTGPU_OP_GEMM_PACKED = 1,
-    OPTGPU_OP_SPARSE_GEMM = 2,
+    OPTGPU_OP_GEMM_SPARSE = 2,
     OPTGPU_OP_LAYER_NORM = 3,
     OPTGPU_OP_ATTENTION = 4,
     OPTGPU_OP_CONV2D = 5
 } optgpu_operation;
 
 typedef enum optgpu_support {
-    OPTGPU_NOT_SUPPORTED = 0,
-    OPTGPU_ON_ORDINARY_UNITS = 1,
-    OPTGPU_ON_MATRIX_UNITS = 2 /* tensor cores or XMX; small or thin shapes may still use the others */
+    OPTGPU_SUPPORT_NONE = 0,
+    OPTGPU_SUPPORT_ORDINARY_UNITS = 1,
+    OPTGPU_SUPPORT_MATRIX_UNITS = 2 /* tensor cores or XMX; small or thin shapes may still use the others */
 } optgpu_support;
 
 /* How large work with inputs of `type` runs. `device` is read as by optgpu_device_get_int. */

@@ -3,6 +3,8 @@
 #include "nn/cpu.h"
 #include "nn/kernel/reals.h"
 
+#include <float.h>
+
 #define NAME_FOR(isa) optgpu_row_functions_f32_##isa
 #define VARIANT_NAME(isa) NAME_FOR(isa)
 
@@ -51,7 +53,7 @@ INLINE void weigh_row(const softmax_arguments *args, int64_t format, int64_t row
     const int64_t weights = args->weights + slot * args->ld * format_bytes(format);
     const float *scores = PLAIN_POINTER(const float, args->scores) + slot * args->ld;
     running_softmax *state = PLAIN_POINTER(running_softmax, args->states) + slot;
-    const running_softmax before = args->is_first_block ? (running_softmax){-INFINITY, 0} : *state;
+    const running_softmax before = args->is_first_block ? (running_softmax){-FLT_MAX, 0} : *state;
     float largest = before.largest, total = 0;
 #pragma omp simd reduction(max : largest)
     for (int64_t key = 0; key < seen; key++)

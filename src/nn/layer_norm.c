@@ -1,5 +1,6 @@
 #include "optgpu/nn.h"
 
+#include "gemm/check.h"
 #include "gemm/gpu/launch.h"
 #include "nn/cpu.h"
 #include "nn/layer.h"
@@ -74,8 +75,6 @@ optgpu_status optgpu_layer_norm(optgpu_context *ctx, optgpu_type type, int64_t r
     if (!(isgreaterequal(epsilon, 0) && epsilon <= (double)FLT_MAX))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "epsilon is %g, but must be a finite float that is not negative",
                     epsilon);
-    if (rows == 0 || width == 0)
-        return OPTGPU_OK;
     composed_call call = {.arrays = {[X] = item_array("x", type, x, width, rows, false),
                                      [WEIGHT] = shared_array("weight", type, weight, width, true),
                                      [BIAS] = shared_array("bias", type, bias, width, true),
@@ -86,5 +85,7 @@ optgpu_status optgpu_layer_norm(optgpu_context *ctx, optgpu_type type, int64_t r
     call.arrays[X].at.ld = ldx;
     call.arrays[X].may_be_output = true;
     call.arrays[Y].at.ld = ldy;
-    return optgpu_run_composed(ctx, &call);
+    TRY(optgpu_check_spacing(&call.arrays[X].at, call.arrays[X].shape));
+    TRY(optgpu_check_spacing(&call.arrays[Y].at, call.arrays[Y].shape));
+    return rows == 0 || width == 0 ? OPTGPU_OK : optgpu_run_composed(ctx, &call);
 }

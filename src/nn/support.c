@@ -14,7 +14,7 @@ static bool takes(optgpu_operation operation, optgpu_type type) {
         return is_type(type) && type != OPTGPU_I32;
     case OPTGPU_OP_GEMM_PACKED:
         return is_packed_type(type);
-    case OPTGPU_OP_SPARSE_GEMM:
+    case OPTGPU_OP_GEMM_SPARSE:
         return is_sparse_type(type);
     default:
         return is_layer_type(type);
@@ -27,7 +27,7 @@ static bool uses_matrix_units(const gpu_session *gpu, optgpu_operation operation
     switch (operation) {
     case OPTGPU_OP_LAYER_NORM:
         return false;
-    case OPTGPU_OP_SPARSE_GEMM:
+    case OPTGPU_OP_GEMM_SPARSE:
         return has_sparse_tensor_cores(gpu, input);
     case OPTGPU_OP_ATTENTION:
         return has_gemm_there || (has_fragment_kernels(gpu) && type_bytes(input) == 2);
@@ -48,8 +48,8 @@ optgpu_status optgpu_device_get_support(const char *device, optgpu_operation ope
     gpu_session gpu = {0};
     TRY(optgpu_find_multiplier(device, input, &gpu));
     *support = !takes(operation, type) || (gpu.backend && !session_computes_in(&gpu, input))
-                   ? OPTGPU_NOT_SUPPORTED
-               : gpu.backend && uses_matrix_units(&gpu, operation, input) ? OPTGPU_ON_MATRIX_UNITS
-                                                                          : OPTGPU_ON_ORDINARY_UNITS;
+                   ? OPTGPU_SUPPORT_NONE
+               : gpu.backend && uses_matrix_units(&gpu, operation, input) ? OPTGPU_SUPPORT_MATRIX_UNITS
+                                                                          : OPTGPU_SUPPORT_ORDINARY_UNITS;
     return OPTGPU_OK;
 }

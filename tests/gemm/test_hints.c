@@ -28,8 +28,8 @@ TEST(questions_about_matrix_units_are_checked) {
     int hints = -1;
     char text[8] = "kept";
     const optgpu_status invalid = OPTGPU_INVALID_ARGUMENT;
-    CHECK_FAILS(optgpu_device_get_matrix_tile("cpu", (optgpu_type)7, &side, &side, &side), invalid,
-                "type is 7");
+    CHECK_FAILS(optgpu_device_get_matrix_tile("cpu", (optgpu_type)10, &side, &side, &side), invalid,
+                "type is 10");
     CHECK_FAILS(optgpu_device_get_matrix_tile("cpu", OPTGPU_F16, &side, NULL, &side), invalid, "n is NULL");
     CHECK_FAILS(optgpu_device_recommend_precision("cpu", NULL), invalid, "type is NULL");
     CHECK_FAILS(optgpu_gemm_hints("gpu", OPTGPU_F16, 1, 1, 1, 1, &hints, NULL), invalid, "must be cpu");

@@ -104,6 +104,8 @@ TEST(packed_products_keep_the_rules_of_blas) {
     CHECK_FAILS(optgpu_gemm(test_context(), OPTGPU_I4, OPTGPU_I32, OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS,
                             OPTGPU_NO_TRANS, 2, 1, 2, 1, ones, 2, ones, 2, 0, c, 2),
                 OPTGPU_INVALID_ARGUMENT, "only optgpu_gemm_packed");
+    CHECK_FAILS(MULTIPLY(OPTGPU_BIT, 2, 2, 0.5, ones, 8, 8, 0), OPTGPU_INVALID_ARGUMENT, "alpha is 0.5");
+    REQUIRE_OK(MULTIPLY(OPTGPU_I4, 2, 2, 0, NULL, 8, 8, 1));
     REQUIRE_OK(MULTIPLY(OPTGPU_I4, 2, 2, 0, NULL, 8, 8, 2));
     CHECK(c[0] == 10 && c[1] == -14);
     REQUIRE_OK(MULTIPLY(OPTGPU_BIPOLAR, 2, 0, 1, NULL, 8, 8, 0));

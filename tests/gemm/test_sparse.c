@@ -48,7 +48,7 @@ static void check_sparse(sparse_case c, int64_t checked_one_in, uint64_t *seed) 
     optgpu_sparse *sparse = NULL;
     REQUIRE_OK(optgpu_sparse_compress(&sparse, test_context(), c.input, layout_for(a_by_rows), c.m, c.k,
                                       a->first, a->ld));
-    REQUIRE_OK(optgpu_sparse_gemm(test_context(), c.output, layout_for(by_rows),
+    REQUIRE_OK(optgpu_gemm_sparse(test_context(), c.output, layout_for(by_rows),
                                   turns_b ? OPTGPU_TRANS : OPTGPU_NO_TRANS, c.n, c.alpha, sparse, b->first,
                                   b->ld, c.beta, result->first, result->ld));
     optgpu_sparse_destroy(sparse);
@@ -165,7 +165,7 @@ TEST(a_matrix_that_is_not_2_to_4_is_refused_with_its_first_full_group) {
 static const float TWO_ROWS[2][4] = {{1, 0, 2, 0}, {0, 0, 3, 4}}, COLUMN[4] = {1, 10, 100, 1000};
 
 #define MULTIPLY(ctx, output, n, alpha, b, ldb, beta, c) \
-    optgpu_sparse_gemm(ctx, output, OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS, n, alpha, sparse, b, ldb, beta, c, 2)
+    optgpu_gemm_sparse(ctx, output, OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS, n, alpha, sparse, b, ldb, beta, c, 2)
 #define REFUSED(call, part) CHECK_FAILS(call, OPTGPU_INVALID_ARGUMENT, part)
 
 TEST(sparse_calls_keep_the_rules_of_blas) {
@@ -187,6 +187,7 @@ TEST(sparse_calls_keep_the_rules_of_blas) {
     REFUSED(MULTIPLY(ctx, OPTGPU_F32, -1, 1, COLUMN, 4, 0, c), "n is -1");
     REFUSED(MULTIPLY(ctx, OPTGPU_F32, 1, 1, COLUMN, 3, 0, c), "ldb is 3");
     REFUSED(MULTIPLY(ctx, OPTGPU_F32, 1, 1, NULL, 4, 0, c), "b is NULL");
+    REQUIRE_OK(MULTIPLY(ctx, OPTGPU_F32, 1, 0, NULL, 4, 1, c));
     REQUIRE_OK(MULTIPLY(ctx, OPTGPU_F32, 1, 0, NULL, 4, 2, c));
     CHECK(c[0] == 10 && isnan(c[1]));
     optgpu_sparse_destroy(sparse);

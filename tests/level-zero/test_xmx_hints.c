@@ -79,16 +79,16 @@ TEST(the_capability_query_knows_what_xmx_takes) {
         optgpu_operation operation;
         optgpu_type type;
         optgpu_support wanted;
-    } cases[] = {{OPTGPU_OP_GEMM, OPTGPU_F64, OPTGPU_NOT_SUPPORTED},
-                 {OPTGPU_OP_GEMM, OPTGPU_TF32, OPTGPU_ON_ORDINARY_UNITS},
-                 {OPTGPU_OP_GEMM_PACKED, OPTGPU_BIT, OPTGPU_ON_MATRIX_UNITS},
-                 {OPTGPU_OP_SPARSE_GEMM, OPTGPU_F16, OPTGPU_ON_ORDINARY_UNITS},
-                 {OPTGPU_OP_ATTENTION, OPTGPU_BF16, OPTGPU_ON_MATRIX_UNITS},
-                 {OPTGPU_OP_CONV2D, OPTGPU_F16, OPTGPU_ON_MATRIX_UNITS}};
+    } cases[] = {{OPTGPU_OP_GEMM, OPTGPU_F64, OPTGPU_SUPPORT_NONE},
+                 {OPTGPU_OP_GEMM, OPTGPU_TF32, OPTGPU_SUPPORT_ORDINARY_UNITS},
+                 {OPTGPU_OP_GEMM_PACKED, OPTGPU_BIT, OPTGPU_SUPPORT_MATRIX_UNITS},
+                 {OPTGPU_OP_GEMM_SPARSE, OPTGPU_F16, OPTGPU_SUPPORT_ORDINARY_UNITS},
+                 {OPTGPU_OP_ATTENTION, OPTGPU_BF16, OPTGPU_SUPPORT_MATRIX_UNITS},
+                 {OPTGPU_OP_CONV2D, OPTGPU_F16, OPTGPU_SUPPORT_MATRIX_UNITS}};
     optgpu_context *ctx = open_emulated_device(16);
     setenv("ZE_TEST_NO_FP64", "1", 1);
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        optgpu_support support = OPTGPU_NOT_SUPPORTED;
+        optgpu_support support = OPTGPU_SUPPORT_NONE;
         CHECK(optgpu_device_get_support("level-zero", cases[i].operation, cases[i].type, &support) ==
               OPTGPU_OK);
         CHECK_EQUAL(support, cases[i].wanted);

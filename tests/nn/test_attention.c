@@ -123,6 +123,32 @@ TEST(attention_is_finite_and_right_for_huge_logits) {
     }
 }
 
+TEST(blocks_of_logits_at_minus_infinity_get_no_weight) {
+    enum { KEYS = 1100, QUERIES = 2, SIZE = 8 };
+    uint64_t seed = 7;
+    double ones[QUERIES * SIZE], *keys = TEST_ARRAY(double, KEYS *SIZE),
+                                 *values = TEST_ARRAY(double, KEYS *SIZE);
+    for (int i = 0; i < KEYS * SIZE; i++) {
+        ones[i % COUNT_OF(ones)] = 1;
+        keys[i] = i < 1030 * SIZE ? -(double)INFINITY : 0;
+        values[i] = i < 1030 * SIZE ? 9 : 2;
+    }
+    for (optgpu_type type = OPTGPU_F32; type <= (test_device_compiles_slowly() ? OPTGPU_F32 : OPTGPU_F16);
+         type++) {
+        const operand *q =
+            single_operand(type, (matrix){COUNT_OF(ones), 1, .values = ones}, PACKED, false, &seed);
+        const operand *k = single_operand(type, (matrix){KEYS * SIZE, 1, .values = keys}, PACKED, false, &seed);
+        const operand *v =
+            single_operand(type, (matrix){KEYS * SIZE, 1, .values = values}, PACKED, false, &seed);
+        operand *out =
+            single_operand(type, (matrix){COUNT_OF(ones), 1, .contents = ALL_NAN}, PACKED, true, &seed);
+        REQUIRE_OK(optgpu_attention(test_context(), type, OPTGPU_HEADS_OUTER, OPTGPU_MASK_NONE, 1, 1, QUERIES,
+                                    KEYS, SIZE, 1, q->first, k->first, v->first, out->first));
+        CHECK_CLOSE(written_values(out)[SIZE], 2.0, 1e-6);
+        release_arrays();
+    }
+}
+
 TEST(attention_takes_single_positions_and_any_scale) {
     static const attention_case cases[] = {
         {OPTGPU_F16, 2, 2, 19, 70, 8, .scale = 0},

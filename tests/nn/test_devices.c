@@ -3,7 +3,7 @@
 #include "support/blas_call.h"
 
 static optgpu_support support_of(const char *device, optgpu_operation operation, optgpu_type type) {
-    optgpu_support support = OPTGPU_NOT_SUPPORTED;
+    optgpu_support support = OPTGPU_SUPPORT_NONE;
     REQUIRE_OK(optgpu_device_get_support(device, operation, type, &support));
     return support;
 }
@@ -18,7 +18,7 @@ static optgpu_status call_without_work(optgpu_operation operation, optgpu_type t
         return optgpu_gemm(ctx, type, sum_type(type), layout, no, no, 0, 0, 0, 1, NULL, 1, NULL, 1, 0, NULL, 1);
     case OPTGPU_OP_GEMM_PACKED:
         return optgpu_gemm_packed(ctx, type, layout, no, no, 0, 0, 0, 1, NULL, 8, NULL, 8, 0, NULL, 1);
-    case OPTGPU_OP_SPARSE_GEMM:
+    case OPTGPU_OP_GEMM_SPARSE:
         return optgpu_sparse_check(ctx, type, layout, 0, 0, NULL, 1);
     case OPTGPU_OP_LAYER_NORM:
         return optgpu_layer_norm(ctx, type, 0, 1, NULL, 1, NULL, NULL, 0, NULL, 1);
@@ -36,9 +36,9 @@ TEST(an_operation_takes_exactly_the_types_that_the_query_supports) {
         for (optgpu_type type = test_device_has_fp64() ? OPTGPU_F64 : OPTGPU_F32; type <= OPTGPU_BIPOLAR;
              type++) {
             const bool is_taken = call_without_work(operation, type) == OPTGPU_OK;
-            CHECK_EQUAL(support_of(device, operation, type) != OPTGPU_NOT_SUPPORTED, is_taken);
+            CHECK_EQUAL(support_of(device, operation, type) != OPTGPU_SUPPORT_NONE, is_taken);
             CHECK_EQUAL(support_of("cpu", operation, type),
-                        is_taken ? OPTGPU_ON_ORDINARY_UNITS : OPTGPU_NOT_SUPPORTED);
+                        is_taken ? OPTGPU_SUPPORT_ORDINARY_UNITS : OPTGPU_SUPPORT_NONE);
         }
     }
     optgpu_support support;
@@ -52,18 +52,18 @@ TEST(the_query_follows_the_devices_matrix_units) {
     const char *device = optgpu_context_device(test_context());
     int64_t m = 0, n = 0, k = 0;
     REQUIRE_OK(optgpu_device_get_matrix_tile(device, OPTGPU_BF16, &m, &n, &k));
-    const optgpu_support best = k > 0 ? OPTGPU_ON_MATRIX_UNITS : OPTGPU_ON_ORDINARY_UNITS;
+    const optgpu_support best = k > 0 ? OPTGPU_SUPPORT_MATRIX_UNITS : OPTGPU_SUPPORT_ORDINARY_UNITS;
     CHECK_EQUAL(support_of(device, OPTGPU_OP_GEMM, OPTGPU_BF16), best);
     CHECK_EQUAL(support_of(device, OPTGPU_OP_ATTENTION, OPTGPU_BF16), best);
     CHECK_EQUAL(support_of(device, OPTGPU_OP_CONV2D, OPTGPU_BF16), best);
-    CHECK_EQUAL(support_of(device, OPTGPU_OP_SPARSE_GEMM, OPTGPU_BF16),
-                test_device_is_cuda() ? best : OPTGPU_ON_ORDINARY_UNITS);
-    CHECK_EQUAL(support_of(device, OPTGPU_OP_LAYER_NORM, OPTGPU_BF16), OPTGPU_ON_ORDINARY_UNITS);
-    for (optgpu_operation operation = OPTGPU_OP_SPARSE_GEMM; operation <= OPTGPU_OP_CONV2D; operation++)
-        CHECK_EQUAL(support_of(device, operation, OPTGPU_F32), OPTGPU_ON_ORDINARY_UNITS);
+    CHECK_EQUAL(support_of(device, OPTGPU_OP_GEMM_SPARSE, OPTGPU_BF16),
+                test_device_is_cuda() ? best : OPTGPU_SUPPORT_ORDINARY_UNITS);
+    CHECK_EQUAL(support_of(device, OPTGPU_OP_LAYER_NORM, OPTGPU_BF16), OPTGPU_SUPPORT_ORDINARY_UNITS);
+    for (optgpu_operation operation = OPTGPU_OP_GEMM_SPARSE; operation <= OPTGPU_OP_CONV2D; operation++)
+        CHECK_EQUAL(support_of(device, operation, OPTGPU_F32), OPTGPU_SUPPORT_ORDINARY_UNITS);
     REQUIRE_OK(optgpu_device_get_matrix_tile(device, OPTGPU_I4, &m, &n, &k));
     CHECK_EQUAL(support_of(device, OPTGPU_OP_GEMM_PACKED, OPTGPU_I4),
-                k > 0 ? OPTGPU_ON_MATRIX_UNITS : OPTGPU_ON_ORDINARY_UNITS);
+                k > 0 ? OPTGPU_SUPPORT_MATRIX_UNITS : OPTGPU_SUPPORT_ORDINARY_UNITS);
 }
 
 TEST(host_arrays_and_workspaces_may_exceed_the_largest_allocation) {

@@ -6,7 +6,8 @@ typedef struct {
     spacing spaced;
     double mean, deviation, epsilon;
     bool lacks_weight, lacks_bias, is_in_place;
-    int64_t on_device; /* a bit for each of x, weight, bias and y */
+    int64_t on_device;        /* a bit for each of x, weight, bias and y */
+    bool has_one_odd_element; /* which alone deviates, and in row i is element i */
 } norm_case;
 
 static void note_row(const norm_case *c, const double *x, const double *weight, const double *bias,
@@ -28,7 +29,8 @@ static void note_row(const norm_case *c, const double *x, const double *weight, 
 static void check_norm(norm_case c, uint64_t *seed) {
     double *drawn = host_array(c.rows * c.width * (int64_t)sizeof(double));
     for (int64_t i = 0; i < c.rows * c.width; i++)
-        drawn[i] = c.mean + c.deviation * random_normal(seed);
+        drawn[i] =
+            c.mean + c.deviation * (c.has_one_odd_element ? i % c.width == i / c.width : random_normal(seed));
     operand *x =
         single_operand(c.type, (matrix){c.width, c.rows, .values = drawn, .on_device = c.on_device & 1},
                        c.spaced, false, seed);
@@ -62,7 +64,7 @@ TEST(layer_norm_matches_fp64_with_every_option) {
             check_norm((norm_case){type, draw(&seed, 1, 21), draw(&seed, 129, 255) * 2 + 1,
                                    (spacing)(choice / 8), random_between(&seed, -2, 2),
                                    random_between(&seed, 0.1, 3), choice % 3 * 0.05, choice & 1, choice & 2,
-                                   choice & 4, draw(&seed, 0, 15)},
+                                   choice & 4, .on_device = draw(&seed, 0, 15)},
                        &seed);
     }
 }
@@ -96,6 +98,18 @@ TEST(layer_norm_holds_from_the_smallest_floats_to_the_largest) {
         check_norm((norm_case){OPTGPU_F32, 5, WIDTH, .mean = 20 * size, .deviation = size}, &seed);
         check_norm((norm_case){OPTGPU_BF16, 5, WIDTH, .deviation = size, .epsilon = 1e-5}, &seed);
     }
+}
+
+TEST(one_last_bit_in_an_otherwise_constant_row_is_found) {
+    uint64_t seed = 7;
+    for (int trial = 0; trial < 24; trial++) {
+        const float value = (float)random_between(&seed, 1e6, 3e6);
+        check_norm((norm_case){OPTGPU_F32, 3, trial % 8 ? WIDTH : 100003, .mean = (double)value,
+                               .deviation = (double)(nextafterf(value, 0) - value), .epsilon = trial % 3 * 1e-5,
+                               .has_one_odd_element = true},
+                   &seed);
+    }
+    check_norm((norm_case){OPTGPU_F32, 1, 1000003, .mean = 0.1}, &seed);
 }
 
 TEST(a_constant_row_gives_the_bias) {

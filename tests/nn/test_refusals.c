@@ -27,9 +27,18 @@ TEST(layer_norm_refuses_bad_arguments_by_name) {
     REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 4, ONES, 4, NULL, NULL, (double)NAN, y, 4), "epsilon is nan");
     REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, INT64_MAX, 4, ONES, 4, NULL, NULL, 0, y, 4), "x is too large");
     REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 4, y + 1, 4, NULL, NULL, 0, y, 4), "y overlaps x");
+    REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 2, y, 4, NULL, NULL, 0, y + 4, 4), "y overlaps x");
+    REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 2, y, 4, NULL, NULL, 0, y + 3, 4), "y overlaps x");
+    REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 0, 4, ONES, -1, NULL, NULL, 0, y, 4), "ldx is -1");
     REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 4, y, 8, NULL, NULL, 0, y, 4), "y overlaps x");
     REFUSED(optgpu_layer_norm(ctx, OPTGPU_F32, 2, 4, ONES, 4, NULL, y + 4, 0, y, 4), "y overlaps bias");
     CHECK(is_untouched(y));
+}
+
+TEST(blocks_of_one_matrix_do_not_overlap) {
+    float both[2][4] = {{1, 3}, {8, 4}};
+    REQUIRE_OK(optgpu_layer_norm(test_context(), OPTGPU_F32, 2, 2, both, 4, NULL, NULL, 0, &both[0][2], 4));
+    CHECK(both[0][2] == -1 && both[0][3] == 1 && both[1][2] == 1 && both[1][3] == -1);
 }
 
 #define ATTEND(order, mask, batch, heads, queries, keys, size, scale, q, v) \

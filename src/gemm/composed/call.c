@@ -27,14 +27,20 @@ static optgpu_status check_array(optgpu_context *ctx, call_array *array) {
     }
     TRY(optgpu_check_spacing(&array->at, array->shape));
     TRY(optgpu_check_memory(&array->at, array->shape, array->element_bytes, 1, false));
+    /* A single column takes no step, so its leading dimension may be anything. */
+    array->at.ld = array->shape.columns > 1 ? array->at.ld : array->shape.rows;
     return optgpu_context_locate(ctx, array->at.name, array->at.base, &array->at.on_device);
 }
 
-/* Matrices with gaps may interleave, so only their first columns are known to be their own. */
+/* Matrices with gaps may interleave, as blocks of one matrix do. With unequal distances between their columns
+ * only the first is tried. */
 static bool begins_within(const call_array *inner, const call_array *outer) {
-    const int64_t columns = outer->at.ld == outer->shape.rows ? outer->shape.columns : 1;
-    return (uintptr_t)inner->at.base - (uintptr_t)outer->at.base <
-           (uintptr_t)(outer->shape.rows * columns * outer->element_bytes);
+    const int64_t step = outer->at.ld * outer->element_bytes, length = outer->shape.rows * outer->element_bytes;
+    const int64_t offset = integer_address(inner->at.base) - integer_address(outer->at.base);
+    if (offset < 0 || offset / step >= outer->shape.columns)
+        return false;
+    const bool reaches_next = offset % step + inner->shape.rows * inner->element_bytes > step;
+    return offset % step < length || (reaches_next && offset / step + 1 < outer->shape.columns);
 }
 
 static optgpu_status check_apart(const call_array *input, const call_array *output) {
@@ -63,7 +69,9 @@ static int64_t items_at_once(const gpu_session *gpu, const composed_call *call) 
     const device_description *device = &gpu->description;
     const int64_t share = smaller(device->largest_allocation, device->memory_bytes / SHARE_OF_MEMORY);
     composed_call one = some_items(call, 0, 1);
-    int64_t items = call->items, total = 0;
+    if (call->kept_bytes > device->largest_allocation)
+        return 0;
+    int64_t items = call->items, total = call->kept_bytes;
     FOR_ARRAYS (array, &one) {
         const host_matrices host = host_part(array);
         const int64_t bytes = packed_bytes(&host);

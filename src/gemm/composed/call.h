@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct composed_call {
     call_array arrays[MOST_CALL_ARRAYS];
-    int64_t items;  /* which are independent, so that host arrays can pass through a GPU in pieces */
-    bool suits_gpu; /* even with host arrays */
+    int64_t items;      /* which are independent, so that host arrays can pass through a GPU in pieces */
+    bool suits_gpu;     /* even with host arrays */
+    int64_t kept_bytes; /* of a block that `compute` puts beside the arrays */
 
     /* Gets the call with all arrays in the memory of `gpu`, or without one in the host's. */
     optgpu_status (*compute)(gpu_session *gpu, const struct composed_call *call);

@@ -19,8 +19,10 @@ INLINE void *host_pointer(int64_t address) {
 INLINE int64_t least(int64_t a, int64_t b) { return smaller(a, b); }
 
 static inline void atomic_min_int(int *target, int value) {
-#pragma omp critical(optgpu_atomic_min)
-    *target = value < *target ? value : *target;
+    int seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    while (value < seen &&
+           !__atomic_compare_exchange_n(target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
 }
 
 optgpu_status optgpu_launch_each(gpu_session *gpu, const char *text, void *arguments, size_t bytes,

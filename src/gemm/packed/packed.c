@@ -95,8 +95,8 @@ static optgpu_status count_in_bytes(optgpu_type input, call_array *array) {
 
 optgpu_status optgpu_gemm_packed(optgpu_context *ctx, optgpu_type input, optgpu_layout layout,
                                  optgpu_transpose transa, optgpu_transpose transb, int64_t m, int64_t n,
-                                 int64_t k, int32_t alpha, const void *a, int64_t lda, const void *b,
-                                 int64_t ldb, int32_t beta, int32_t *c, int64_t ldc) {
+                                 int64_t k, double alpha, const void *a, int64_t lda, const void *b,
+                                 int64_t ldb, double beta, int32_t *c, int64_t ldc) {
     REQUIRE_POINTER(ctx);
     if (!is_packed_type(input))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "the input type is %s, but must be OPTGPU_I4, _BIT or _BIPOLAR",
@@ -115,7 +115,9 @@ optgpu_status optgpu_gemm_packed(optgpu_context *ctx, optgpu_type input, optgpu_
     if (layout == OPTGPU_ROW_MAJOR)
         optgpu_product_transpose(p);
     TRY(optgpu_check_product(p));
-    if (is_empty(p) || p->k == 0)
+    if (is_empty(p))
+        return OPTGPU_OK;
+    if (p->k == 0)
         return optgpu_run_product(ctx, p);
     composed_call call = {.arrays = {array_of_product(p, OPERAND_A), array_of_product(p, OPERAND_B),
                                      array_of_product(p, OPERAND_C)},

@@ -7,9 +7,7 @@
 optgpu_status optgpu_sparse_place(optgpu_sparse *sparse, gpu_session *gpu) {
     if (sparse->memory && sparse->holder == gpu)
         return OPTGPU_OK;
-    const sparse_layout layout = layout_of(sparse);
-    const int64_t bytes =
-        layout.places - layout.values + layout.row_tiles * layout.depth_tiles * TILE_PLACES_BYTES;
+    const int64_t bytes = compressed_bytes(sparse);
     void *memory = NULL;
     optgpu_status status = optgpu_take_workspace(gpu, bytes, &memory);
     if (status == OPTGPU_OK && sparse->memory)

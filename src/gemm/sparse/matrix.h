@@ -22,6 +22,11 @@ static inline sparse_layout layout_of(const optgpu_sparse *sparse) {
     return lay_out_sparse(integer_address(sparse->memory), sparse->m, sparse->k, type_bytes(sparse->type));
 }
 
+static inline int64_t compressed_bytes(const optgpu_sparse *sparse) {
+    const sparse_layout layout = layout_of(sparse);
+    return layout.places - layout.values + layout.row_tiles * layout.depth_tiles * TILE_PLACES_BYTES;
+}
+
 /* Gives the matrix memory on `gpu`, or without one on the host. Any contents move there and stay. */
 optgpu_status optgpu_sparse_place(optgpu_sparse *sparse, gpu_session *gpu);
 

@@ -66,7 +66,7 @@ static optgpu_status multiply(gpu_session *gpu, const composed_call *call) {
     return optgpu_queue_sparse(gpu, *p, work.by_rows);
 }
 
-optgpu_status optgpu_sparse_gemm(optgpu_context *ctx, optgpu_type output, optgpu_layout layout,
+optgpu_status optgpu_gemm_sparse(optgpu_context *ctx, optgpu_type output, optgpu_layout layout,
                                  optgpu_transpose transb, int64_t n, double alpha, optgpu_sparse *a,
                                  const void *b, int64_t ldb, double beta, void *c, int64_t ldc) {
     REQUIRE_POINTER(ctx);
@@ -86,12 +86,15 @@ optgpu_status optgpu_sparse_gemm(optgpu_context *ctx, optgpu_type output, optgpu
     if (work.by_rows)
         optgpu_product_transpose(p);
     TRY(optgpu_check_product(p));
-    if (is_empty(p) || p->k == 0)
+    if (is_empty(p))
+        return OPTGPU_OK;
+    if (p->k == 0)
         return optgpu_run_product(ctx, p);
     composed_call call = {.arrays = {array_of_product(p, OPERAND_A), array_of_product(p, OPERAND_B),
                                      array_of_product(p, OPERAND_C)},
                           .items = 1,
                           .suits_gpu = a->holder || gain_from_gpu(p) >= LEAST_GAIN_FOR_GPU,
+                          .kept_bytes = compressed_bytes(a),
                           .compute = multiply,
                           .details = &work};
     return optgpu_run_composed(ctx, &call);

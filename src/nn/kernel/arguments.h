@@ -8,7 +8,8 @@ typedef struct {
     float root_of_epsilon, per_element; /* 1 / width */
 } layer_norm_arguments;
 
-/* What a query has seen so far: its largest score, and the sum of exp(score - largest). */
+/* What a query has seen so far: its largest score, and the sum of exp(score - largest). The largest starts
+ * finite, so that scores of minus infinity get the weight 0 and not NaN. */
 typedef struct {
     float largest, total;
 } running_softmax;

@@ -144,7 +144,7 @@ INLINE void add_values(queries_state *state, unsigned v_tile, const block_scores
 INLINE void start_queries(const attention_arguments *args, int64_t q, int first_query, queries_state *state) {
     UNROLL
     for (int at = 0; at < 2 * TILES; at++) {
-        state->largest[at / 2][at % 2] = -INFINITY;
+        state->largest[at / 2][at % 2] = -REAL_MAX;
         UNROLL
         for (int block = 0; block < HEAD / 8; block++) {
             const unsigned *pair = own_pair(args, q, first_query, at / 2, at % 2, block);

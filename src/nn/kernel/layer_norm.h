@@ -1,8 +1,10 @@
 /* Layer norm. In each round a thread has PACKS packs of PACK elements. With IS_HELD one round is the whole row,
  * which is then read only once.
  *
- * A first mean is too coarse when it dwarfs the deviation, but the distances from it are exact, and their own
- * mean corrects it. They are scaled by a power of two, so that no square overflows or vanishes. */
+ * A float is too coarse for a mean that dwarfs the deviation, but the distances from it are exact, and their
+ * own mean corrects it. That costs the variance no digits if the float is the nearest one, which summing from
+ * the row's first element makes it. Distances are scaled by a power of two, so that no square overflows or
+ * vanishes. */
 #include "nn/kernel/team.h"
 
 typedef PACK_OF(element, PACK) pack;
@@ -49,22 +51,24 @@ KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void by_teams(const layer_norm_argum
     x.first = PLAIN_POINTER(const pack, args.x + row * args.ldx * sizeof(element)) + team_member();
     x.packs = row < args.rows ? args.width / PACK - team_member() : 0;
 
-    float mean = 0, largest = args.root_of_epsilon;
+    /* Halves differ without overflow. */
+    const float half_origin = row < args.rows ? 0.5F * WIDEN(ELEMENT)(x.first[-team_member()].at[0]) : 0;
+    float half_shift = 0, largest = args.root_of_epsilon;
     FOR_ROUNDS (x) {
         load_round(&x, base);
         float part = 0;
         FOR_PACKS (x) {
             UNROLL_ON_GPU
             for (int i = 0; i < PACK; i++) {
-                part += held_value(&x, p, i) * args.per_element;
+                part += (0.5F * held_value(&x, p, i) - half_origin) * args.per_element;
                 largest = fmax(largest, fabs(held_value(&x, p, i)));
             }
         }
-        mean += part;
+        half_shift += part;
     }
     largest = team_largest(largest, slots);
     const float scale = scale_for(largest);
-    const float centre = fmin(fmax(team_sum(mean, slots + TEAM_SLOTS), -largest), largest) * scale;
+    const float centre = (half_origin + team_sum(half_shift, slots + TEAM_SLOTS)) * scale * 2;
 
     float distances = 0, squares = 0;
     FOR_ROUNDS (x) {

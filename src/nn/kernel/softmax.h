@@ -11,7 +11,7 @@ KERNEL_FOR_GROUPS(THREADS, RESIDENT_GROUPS) void by_teams(const softmax_argument
     GLOBAL element *weights = PLAIN_POINTER(element, args.weights) + slot * args.ld;
     GLOBAL running_softmax *state = PLAIN_POINTER(running_softmax, args.states) + slot;
     const bool has_past = has_query && !args.is_first_block;
-    const float largest_before = has_past ? state->largest : -INFINITY;
+    const float largest_before = has_past ? state->largest : -REAL_MAX;
 
     float held[EACH], largest = largest_before, total = 0;
     UNROLL_ON_GPU
