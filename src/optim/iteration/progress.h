@@ -97,6 +97,7 @@ typedef struct {
     ARRAY(real, row, PARAMETERS + 1);
     ARRAY(real, spare, SYSTEM_SIZE(PARAMETERS));
     ARRAY(bool, holding, PARAMETERS); /* `held` for the trial */
+    bool has_faded_term;              /* in the trial; see fading.h */
 #ifndef KERNEL_PRELUDE
     real *lapack_space; /* null where LAPACK must not be called */
 

@@ -2,6 +2,7 @@
 #ifndef OPTGPU_OPTIM_ITERATION_START_H
 #define OPTGPU_OPTIM_ITERATION_START_H
 
+#include "optim/iteration/fading.h"
 #include "optim/iteration/verdict.h"
 
 /* Residuals of data that are this small or large cannot be squared safely. */
@@ -87,7 +88,7 @@ INLINE void restrain_faint_parameters(int n, fit_progress *fit) {
         faint |= fit->scale[k] * fabs(fit->best[k]) < FAINT * residual ? muting_bit(k) : 0;
     UNROLL
     for (int j = 0; j < n; j++) {
-        if ((fit->muted_by[2 * j] & faint & ~muting_bit(j)) == 0 || fit->scale[j] == 0)
+        if ((amplitudes_of(fit, j) & faint) == 0 || fit->scale[j] == 0)
             continue;
         const real least = residual * quick_reciprocal(fabs(fit->best[j]));
         fit->scale[j] = is_finite(least) ? real_max(fit->scale[j], least) : fit->scale[j];

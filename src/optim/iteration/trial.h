@@ -3,6 +3,7 @@
 #define OPTGPU_OPTIM_ITERATION_TRIAL_H
 
 #include "optim/iteration/active_set.h"
+#include "optim/iteration/fading.h"
 #include "optim/iteration/verdict.h"
 
 /* Sets `lengths`, and whether the next evaluation must be careful too. Returns whether all is finite. */
@@ -91,8 +92,13 @@ INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) 
     if (fit->careful) {
         if (!measure_triangle(n, fit))
             return -1;
+        const int64_t faded = find_faded(n, fit);
+        if (faded != 0) {
+            clear_faded_columns(n, fit, faded);
+            fit->careful = true;
+        }
     } else {
-        if (!factor_sums(n, fit))
+        if (!factor_sums(n, fit) || find_faded(n, fit) != 0)
             return -1;
         if (!ON_HOST(has_coarse_columns(fit)))
             fit->greatest_rank = full_rank(n, fit);
@@ -149,6 +155,7 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     }
     fit->muted_count = count_muted(n, fit, rank);
     fit->has_idle_parameter = rank < full_rank(n, fit) && count_idle_columns(n, fit, false) > fit->muted_count;
+    fit->has_idle_parameter |= fit->has_faded_term;
     (void)ON_HOST(fit->has_idle_parameter |= has_unreliable_column(n, fit));
     if (is_robust(LOSS_OF(fit)))
         adapt_loss_floor(fit);

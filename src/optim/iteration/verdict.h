@@ -87,10 +87,10 @@ INLINE void note_sizes_at_scales(int n, fit_progress *fit) {
             fit->size_at_scale[j] = fabs(fit->best[j]);
 }
 
-/* On a plateau a column is tiny from the start, so any parameter looks negligible beside its scale. A
- * callback's columns may then fade until its derivatives overflow, without ever being zero. */
-INLINE bool has_kept_its_size(const fit_progress *fit, int j) {
-    return fit->size_at_scale && fabs(fit->best[j]) > sqrt((real)VANISHED) * fit->size_at_scale[j];
+/* For callbacks. On a plateau a column is tiny from the start, so any parameter looks
+ * negligible beside its scale, and may fade until its derivatives overflow without ever being zero. */
+INLINE bool has_shrunk_with_its_column(const fit_progress *fit, int j) {
+    return fit->size_at_scale && fabs(fit->best[j]) <= sqrt((real)VANISHED) * fit->size_at_scale[j];
 }
 
 /* Follows estimate_rounding. */
@@ -213,6 +213,11 @@ INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *setti
            ((fit->gain <= negligible || fit->blind_steps >= MOST_BLIND_STEPS) && is_excused(fit, fit->gain, 1));
 }
 
+/* A formula shows whether a column is zero where its parameter is. */
+INLINE bool may_vanish_at_zero(const fit_progress *fit, int j) {
+    return (fit->muted_by[2 * j] & muting_bit(j)) != 0 || ON_HOST(has_shrunk_with_its_column(fit, j));
+}
+
 /* For a fit that no step improves. At a minimum where the Jacobian is singular the undamped step keeps
  * promising a gain, so this looks at the gradient. It leaves the columns' lengths in `lengths`. */
 RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_lengths) {
@@ -230,7 +235,7 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
         /* A parameter that enters squared has a column that vanishes with it, at any angle. */
         const bool turns_at_zero = scales_are_past_lengths && fit->lengths[j] <= VANISHED * fit->scale[j] &&
                                    fabs(fit->best[j]) * fit->scale[j] <= VANISHED * residual &&
-                                   !ON_HOST(has_kept_its_size(fit, j));
+                                   may_vanish_at_zero(fit, j);
         level &= turns_at_zero ||
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
         may_be_a_valley &= !turns_at_zero;
