@@ -3,7 +3,7 @@
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist ode_fit gauss_newton t2_map \
                                                 mixed_precision)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
-LARGE_BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_long_fit gpu_wide_fits $(if $(CUDA_ROOT),gpu_mixed))
+LARGE_BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_workloads gpu_long_fit gpu_wide_fits $(if $(CUDA_ROOT),gpu_mixed))
 MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 MGH_BENCHMARK := $(BUILD)/bench/mgh
