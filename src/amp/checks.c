@@ -1,5 +1,6 @@
 #include "amp/checks.h"
 
+#include "core/addressable.h"
 #include "core/error.h"
 #include "gpu/context.h"
 
@@ -9,9 +10,7 @@ optgpu_status optgpu_amp_check_array(optgpu_context *ctx, argument_names names, 
     if ((unsigned)type > OPTGPU_BF16)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %s, but must be OPTGPU_F64, _F32, _F16 or _BF16",
                     names.type, type_name(type));
-    if (n < 0 || n > INT64_MAX / (2 * type_bytes(type)))
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "%s is %" PRId64 ", %s", names.size, n,
-                    n < 0 ? "but must not be negative" : "which is more than any memory holds");
+    TRY(check_element_count(names.size, n, type_bytes(type)));
     *array = (sweep_array){.type = type};
     if (n == 0)
         return OPTGPU_OK;

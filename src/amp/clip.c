@@ -2,7 +2,9 @@
 #include "optgpu/amp.h"
 
 #include "amp/checks.h"
+#include "core/addressable.h"
 #include "core/error.h"
+#include "gpu/context.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,15 +71,20 @@ static optgpu_status refuse_overlaps(int64_t count, clipped_array *list) {
     return OPTGPU_OK;
 }
 
+static optgpu_status fetch(optgpu_context *ctx, const char *name, void *to, const void *from, int64_t bytes) {
+    TRY(optgpu_context_locate(ctx, name, from, &(bool){false}));
+    return optgpu_copy(ctx, to, from, bytes);
+}
+
 /* `list` has room for two copies of itself, the second of which first holds the caller's lists. */
 static optgpu_status read_lists(optgpu_context *ctx, int64_t count, const optgpu_type *types,
                                 const int64_t *sizes, void *const *arrays, clipped_array *list) {
     int64_t *host_sizes = (int64_t *)(list + count);
     void **host_arrays = (void **)(host_sizes + count);
     optgpu_type *host_types = (optgpu_type *)(host_arrays + count);
-    TRY(optgpu_copy(ctx, host_sizes, sizes, count * (int64_t)sizeof *sizes));
-    TRY(optgpu_copy(ctx, host_arrays, arrays, count * (int64_t)sizeof *arrays));
-    TRY(optgpu_copy(ctx, host_types, types, count * (int64_t)sizeof *types));
+    TRY(fetch(ctx, "sizes", host_sizes, sizes, count * (int64_t)sizeof *sizes));
+    TRY(fetch(ctx, "arrays", host_arrays, arrays, count * (int64_t)sizeof *arrays));
+    TRY(fetch(ctx, "types", host_types, types, count * (int64_t)sizeof *types));
     const argument_names names = {"its type", "its size", "its address"};
     for (int64_t i = 0; i < count; i++) {
         list[i] = (clipped_array){.n = host_sizes[i], .index = i};
@@ -93,7 +100,7 @@ optgpu_status optgpu_amp_clip_global_norm(optgpu_context *ctx, int64_t count, co
                                           const int64_t *sizes, void *const *arrays, double max_norm,
                                           double *norm) {
     REQUIRE_POINTER(ctx);
-    REQUIRE_NOT_NEGATIVE(count);
+    TRY(check_element_count("count", count, sizeof *sizes));
     if (count == 0)
         return optgpu_amp_clip_norm(ctx, OPTGPU_F32, 0, NULL, max_norm, norm);
     REQUIRE_POINTER(types);

@@ -1,4 +1,5 @@
 /* The pointer-array and variable forms of GEMM. Every item is checked before any is computed. */
+#include "core/addressable.h"
 #include "core/error.h"
 #include "gemm/check.h"
 #include "gemm/cpu/multiply.h"
@@ -166,7 +167,7 @@ optgpu_status optgpu_gemm_batched(optgpu_context *ctx, optgpu_type input, optgpu
                                   int64_t m, int64_t n, int64_t k, double alpha, const void *const *a,
                                   int64_t lda, const void *const *b, int64_t ldb, double beta, void *const *c,
                                   int64_t ldc, int64_t count) {
-    REQUIRE_NOT_NEGATIVE(count);
+    TRY(check_element_count("count", count, ENTRY_BYTES));
     /* An empty batch checks all that the items share. */
     TRY(optgpu_gemm_strided_batched(ctx, input, output, layout, transa, transb, m, n, k, alpha, NULL, lda, 0,
                                     NULL, ldb, 0, beta, NULL, ldc, 0, 0));
@@ -204,7 +205,7 @@ optgpu_status optgpu_gemm_variable_batched(optgpu_context *ctx, optgpu_type inpu
                       .beta = beta,
                       .matrices = {(char *const *)a, (char *const *)b, (char *const *)c}};
     TRY(optgpu_start_gemm(&list.common, input, output, layout, transa, transb));
-    REQUIRE_NOT_NEGATIVE(count);
+    TRY(check_element_count("count", count, ENTRY_BYTES));
     if (count == 0)
         return OPTGPU_OK;
     REQUIRE_POINTER(m);

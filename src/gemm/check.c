@@ -1,14 +1,12 @@
 #include "gemm/check.h"
 
+#include "core/addressable.h"
 #include "core/error.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define REFUSE(...) FAIL(OPTGPU_INVALID_ARGUMENT, __VA_ARGS__)
-
-/* No machine addresses more, and sums of a few such sizes still fit in int64_t. */
-#define MOST_BYTES 0x1p57
 
 optgpu_status optgpu_check_layout(optgpu_layout layout) {
     if (layout != OPTGPU_ROW_MAJOR && layout != OPTGPU_COL_MAJOR)
@@ -84,7 +82,7 @@ optgpu_status optgpu_check_memory(const operand *checked, matrix_shape shape, in
                                   bool is_output) {
     const double elements = (double)(count - 1) * (double)checked->stride +
                             (double)(shape.columns - 1) * fabs((double)checked->ld) + (double)shape.rows;
-    if (elements * (double)bytes > MOST_BYTES)
+    if (elements * (double)bytes > (double)MOST_BYTES)
         return REFUSE("%s is too large: its sizes and steps span %.3g bytes", checked->name,
                       elements * (double)bytes);
     if (!checked->base)

@@ -15,7 +15,7 @@ static optgpu_status bind_and_run(optgpu_fit *fit, int64_t points, const double 
         REQUIRE_POINTER(x);
         TRY(optgpu_fit_set_variable(fit, name, x, 0));
     }
-    fit->observed_name = "y";
+    fit->names = (array_names){"y", "values", "errors"};
     TRY(optgpu_fit_set_input(fit, OPTGPU_IN_OBSERVED, y, 0));
     TRY(optgpu_fit_set_input(fit, OPTGPU_IN_SIGMA, sigma, 0));
     TRY(optgpu_fit_set_output(fit, OPTGPU_OUT_STDERR, errors));

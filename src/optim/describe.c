@@ -1,5 +1,6 @@
 #include "optim/describe.h"
 
+#include "core/addressable.h"
 #include "core/error.h"
 #include "gpu/context.h"
 
@@ -21,7 +22,7 @@ static optgpu_status check_array(optgpu_context *ctx, const fit_job *job, job_ar
     int64_t extent = array->ragged ? job->offsets[job->fits] : 0;
     if ((!array->ragged && (__builtin_mul_overflow(job->fits - 1, array->stride, &extent) ||
                             __builtin_add_overflow(extent, array->elements, &extent))) ||
-        __builtin_mul_overflow(extent, array->element_bytes, &extent))
+        extent > MOST_BYTES / array->element_bytes)
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "fits, points and stride make the array '%.60s' larger than any memory", array->name);
     if ((uintptr_t)array->values % (uintptr_t)array->element_bytes != 0)
@@ -78,7 +79,7 @@ static optgpu_status describe_inputs(const optgpu_fit *fit, const fit_job *job) 
     for (int k = 0; k < job->input_count; k++) {
         const input_binding *bound = &fit->inputs[k];
         const char *name = k < variables    ? optgpu_model_variable_name(fit->model, k)
-                           : k == variables ? fit->observed_name
+                           : k == variables ? fit->names.observed
                                             : "sigma";
         if (!bound->values && k < variables)
             return FAIL(OPTGPU_INVALID_ARGUMENT,
@@ -117,20 +118,21 @@ static void describe_limits(const optgpu_fit *fit, const fit_job *job, bool used
     }
 }
 
-static void describe_results(const fit_job *job, void *const *outputs, void *parameters) {
+static void describe_results(const optgpu_fit *fit, const fit_job *job, void *const *outputs, void *parameters,
+                             bool only_evaluates) {
     const int64_t n = job->model->parameter_count, real_bytes = type_bytes(job->type);
     const job_array kinds[RESULT_COUNT] = {
         [OPTGPU_OUT_STATE] = {"state", .element_bytes = sizeof(int32_t), 1},
         [OPTGPU_OUT_ITERATIONS] = {"iterations", .element_bytes = sizeof(int32_t), 1},
         [OPTGPU_OUT_RANK] = {"rank", .element_bytes = sizeof(int32_t), 1},
         [OPTGPU_OUT_COST] = {"cost", .element_bytes = real_bytes, 1},
-        [OPTGPU_OUT_STDERR] = {"stderr", .element_bytes = real_bytes, n},
+        [OPTGPU_OUT_STDERR] = {fit->names.errors, .element_bytes = real_bytes, n},
         [OPTGPU_OUT_COVARIANCE] = {"covariance", .element_bytes = real_bytes, n * n},
-        [OPTGPU_OUT_RESIDUALS] = {"residuals", .element_bytes = real_bytes, job->points,
-                                  .ragged = job->offsets != NULL},
+        [OPTGPU_OUT_RESIDUALS] = {only_evaluates ? "values" : "residuals", .element_bytes = real_bytes,
+                                  job->points, .ragged = job->offsets != NULL},
         [OPTGPU_OUT_PARAMETER_STATE] = {"parameter state", .element_bytes = sizeof(int32_t), n},
         [OPTGPU_OUT_FREEDOM] = {"freedom", .element_bytes = sizeof(int64_t), 1},
-        [RESULT_PARAMETERS] = {"parameters", .element_bytes = real_bytes, n, .is_read = true}};
+        [RESULT_PARAMETERS] = {fit->names.parameters, .element_bytes = real_bytes, n, .is_read = true}};
     for (int k = 0; k < RESULT_COUNT; k++) {
         job->results[k] = kinds[k];
         job->results[k].values = k == RESULT_PARAMETERS ? parameters : outputs[k];
@@ -139,9 +141,20 @@ static void describe_results(const fit_job *job, void *const *outputs, void *par
     }
 }
 
+/* No array's extent bounds this if all fits share their data, or if a callback has them. */
+static optgpu_status check_total_points(const fit_job *job) {
+    const int64_t total = job->offsets ? job->offsets[job->fits] : saturated_product(job->fits, job->points);
+    if (total > MOST_BYTES / type_bytes(job->type))
+        return FAIL(OPTGPU_INVALID_ARGUMENT,
+                    "fits is %" PRId64 " and points is %" PRId64
+                    ", which make more values than any memory holds",
+                    job->fits, job->points);
+    return OPTGPU_OK;
+}
+
 /* The job has its sizes already. */
-static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void *parameters, bool uses_bounds,
-                                     fit_job *job) {
+static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void *parameters,
+                                     bool only_evaluates, fit_job *job) {
     atomic_store(&fit->model_has_stopped, false);
     job->model_has_stopped = &fit->model_has_stopped;
     job->model = fit->model;
@@ -156,11 +169,12 @@ static optgpu_status describe_arrays(optgpu_fit *fit, void *const *outputs, void
     TRY(describe_offsets(fit, job));
     TRY(describe_inputs(fit, job));
     TRY(describe_tables(fit, job));
-    describe_limits(fit, job, uses_bounds);
-    describe_results(job, outputs, parameters);
+    describe_limits(fit, job, !only_evaluates);
+    describe_results(fit, job, outputs, parameters, only_evaluates);
     for (int k = 0; k < job_array_count(job); k++)
         if (job->inputs[k].values)
             TRY(check_array(fit->ctx, job, &job->inputs[k]));
+    TRY(check_total_points(job));
     if (!outputs[OPTGPU_OUT_RESIDUALS] || fit->value.code || job_has_callback(job))
         return OPTGPU_OK;
     return optgpu_program_build(&fit->value, fit->model, fit->type, FORM_VALUE, true);
@@ -219,7 +233,7 @@ optgpu_status optgpu_describe_fit(optgpu_fit *fit, int64_t fits, int64_t points,
                      .scaler = fit->scaler,
                      .statistics = fit->statistics,
                      .exchange = fit->exchange};
-    TRY(describe_arrays(fit, fit->outputs, parameters, true, job));
+    TRY(describe_arrays(fit, fit->outputs, parameters, false, job));
     return job->quick->code || job_has_callback(job)
                ? OPTGPU_OK
                : optgpu_program_build(&fit->quick[weighted], fit->model, fit->type, FORM_QUICK, weighted);
@@ -233,7 +247,7 @@ optgpu_status optgpu_describe_evaluation(optgpu_fit *fit, int64_t fits, int64_t 
                      .input_count = fit->model->variable_count,
                      .value = &fit->value,
                      .device_memory_limit = fit->device_memory_limit};
-    return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, false,
+    return describe_arrays(fit, outputs, fit->model->parameter_count > 0 ? (void *)parameters : NULL, true,
                            job);
 }
 
@@ -241,7 +255,7 @@ optgpu_status optgpu_describe_check(optgpu_fit *fit, int64_t fits, int64_t point
                                     fit_job *job) {
     void *const outputs[RESULT_PARAMETERS] = {0};
     *job = (fit_job){.fits = fits, .points = points};
-    TRY(describe_arrays(fit, outputs, (void *)parameters, true, job));
+    TRY(describe_arrays(fit, outputs, (void *)parameters, false, job));
     job->results[RESULT_PARAMETERS].is_written = false;
     return OPTGPU_OK;
 }

@@ -4,10 +4,10 @@
 #include "core/traps.h"
 #include "gpu/context.h"
 #include "model/muting.h"
+#include "optim/name_index.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The parameters then lie within sqrt(tolerance * degrees of freedom) standard errors of the minimum. */
 #define DEFAULT_COST_TOLERANCE(type) ((type) == OPTGPU_F64 ? 1e-22F : 1e-10F)
@@ -38,6 +38,11 @@ static optgpu_status prepare(optgpu_fit *fit) {
         return FAIL_NO_MEMORY("the plan");
     if (fit->model->evaluate)
         return OPTGPU_OK;
+    fit->name_order =
+        optgpu_order_names(fit->model->names, fit->model->parameter_count + fit->model->variable_count);
+    fit->table_order = optgpu_order_names(fit->model->table_names, fit->model->table_count);
+    if (!fit->name_order || !fit->table_order)
+        return FAIL_NO_MEMORY("the plan");
     TRY(optgpu_program_build(&fit->careful, fit->model, fit->type, FORM_CAREFUL, true));
     TRY(optgpu_find_muting(&fit->careful, fit->muted_by));
     return check_constants_fit(&fit->careful);
@@ -57,7 +62,7 @@ optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const opt
     plan->ctx = optgpu_context_retain(ctx);
     plan->model = optgpu_model_retain(model);
     plan->type = plan->mixed_type = type;
-    plan->observed_name = "observed";
+    plan->names = (array_names){"observed", "parameters", "stderr"};
     plan->loss_scale = 1;
     plan->settings = (fit_settings){.max_iterations = DEFAULT_MAX_ITERATIONS,
                                     .cost_tolerance = DEFAULT_COST_TOLERANCE(type)};
@@ -80,6 +85,8 @@ void optgpu_fit_destroy(optgpu_fit *fit) {
     free(fit->fit_kernel.text);
     free(fit->values_kernel.text);
     free(fit->offsets);
+    free(fit->name_order);
+    free(fit->table_order);
     free(fit->tables);
     free(fit->inputs);
     free(fit->arrays);
@@ -96,15 +103,14 @@ optgpu_status optgpu_fit_set_variable(optgpu_fit *fit, const char *name, const v
     if (model->evaluate)
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "a callback has no data variable '%.60s'; it reaches its data through `user`", name);
-    for (int k = 0; k < model->parameter_count + model->variable_count; k++) {
-        if (strcmp(model->names[k], name) != 0)
-            continue;
-        if (k < model->parameter_count)
-            return FAIL(OPTGPU_INVALID_ARGUMENT, "'%.60s' is a parameter, not a data variable", name);
-        fit->inputs[k - model->parameter_count] = (input_binding){values, stride};
-        return OPTGPU_OK;
-    }
-    return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula has no data variable '%.60s'", name);
+    const int k =
+        optgpu_find_name(model->names, fit->name_order, model->parameter_count + model->variable_count, name);
+    if (k < 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula has no data variable '%.60s'", name);
+    if (k < model->parameter_count)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "'%.60s' is a parameter, not a data variable", name);
+    fit->inputs[k - model->parameter_count] = (input_binding){values, stride};
+    return OPTGPU_OK;
 }
 
 optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void *values, int64_t length) {
@@ -114,13 +120,11 @@ optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void
         return FAIL(OPTGPU_INVALID_ARGUMENT,
                     "length is %" PRId64 ", but a table of this type has 1 to %d values", length,
                     LONGEST_TABLE(fit->type));
-    for (int k = 0; k < fit->model->table_count; k++) {
-        if (strcmp(fit->model->table_names[k], name) == 0) {
-            fit->tables[k] = (table_binding){values, length};
-            return OPTGPU_OK;
-        }
-    }
-    return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula indexes no table '%.60s'", name);
+    const int k = optgpu_find_name(fit->model->table_names, fit->table_order, fit->model->table_count, name);
+    if (k < 0)
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "the formula indexes no table '%.60s'", name);
+    fit->tables[k] = (table_binding){values, length};
+    return OPTGPU_OK;
 }
 
 optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride) {

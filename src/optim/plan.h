@@ -20,14 +20,20 @@ typedef struct {
     int64_t length;
 } table_binding;
 
+/* What messages call the arrays that optgpu_curve_fit has other names for. */
+typedef struct {
+    const char *observed, *parameters, *errors;
+} array_names;
+
 struct optgpu_fit {
     optgpu_context *ctx;
     optgpu_model *model;
     optgpu_type type;
     input_binding *inputs; /* the variables, then one for each optgpu_input */
     table_binding *tables;
+    int *name_order, *table_order; /* of a formula's names and table_names */
     void *outputs[RESULT_PARAMETERS];
-    const char *observed_name; /* what messages call the observations */
+    array_names names;
     fit_settings settings;
     int threads_per_fit;
     int cpu_threads;

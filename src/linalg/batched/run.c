@@ -53,15 +53,15 @@ static optgpu_status clear_info(optgpu_context *ctx, const matrix_batch *batch) 
 
 optgpu_status optgpu_run_batch(optgpu_context *ctx, matrix_batch *batch) {
     TRY(check_arrays(batch));
-    if (batch->count == 0 || has_empty_items(batch->shape))
-        return clear_info(ctx, batch);
-    WITHOUT_TRAPS(omp_get_max_threads());
     bool has_device_array = false;
     for (operand *found = batch->arrays; found < batch->arrays + ITEM_ARRAYS; found++) {
         if (found->base)
             TRY(optgpu_context_locate(ctx, found->name, found->base, &found->on_device));
         has_device_array |= found->on_device;
     }
+    if (batch->count == 0 || has_empty_items(batch->shape))
+        return clear_info(ctx, batch);
+    WITHOUT_TRAPS(omp_get_max_threads());
     gpu_session *gpu = NULL;
     TRY(optgpu_context_begin_work(ctx, has_device_array || repays_moving(batch), batch->type, &gpu));
     return gpu ? optgpu_run_batch_on_gpu(gpu, batch) : optgpu_run_batch_on_cpu(ctx, batch);

@@ -1,5 +1,6 @@
 /* optgpu_fit_check_jacobian: the callback's Jacobian beside the central differences that a fit would take. */
 #include "core/traps.h"
+#include "gpu/context.h"
 #include "optim/callback/differences.h"
 #include "optim/callback/steps.h"
 #include "optim/describe.h"
@@ -249,6 +250,8 @@ optgpu_status optgpu_fit_check_jacobian(optgpu_fit *fit, int64_t fits, int64_t p
                     "fits is %" PRId64 " and points is %" PRId64 ", but both must be positive", fits, points);
     if (!(fit->model->flags & OPTGPU_HAS_JACOBIAN))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "the plan's model is not a callback with OPTGPU_HAS_JACOBIAN");
+    TRY(optgpu_context_locate(fit->ctx, "worst", worst, &(bool){false}));
+    TRY(optgpu_context_locate(fit->ctx, "error", error, &(bool){false}));
     WITHOUT_TRAPS(threads_of(fit));
     fit_job job;
     TRY(optgpu_describe_check(fit, fits, points, parameters, &job));
