@@ -1,9 +1,9 @@
 #!/bin/sh
 # Installs whichever of the base packages, and of those named as arguments, are missing.
-# The argument test-level-zero stands for the packages which that target needs.
+# The arguments test-level-zero and test-threads stand for the packages which those targets need.
 set -eu
 
-required="gcc gfortran libc6-dev pkg-config libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test libgsl-dev"
+required="gcc gfortran libc6-dev pkg-config libopenblas-dev liblapacke-dev libcunit1-dev libcminpack-dev libcsv-dev libjansson-dev libglib2.0-dev libblas-test libgsl-dev locales"
 # Any other MPI will do for the library.
 command -v mpicc >/dev/null || required="$required libopenmpi-dev openmpi-bin"
 # Installing gnuplot-nox would remove any other build of gnuplot.
@@ -11,6 +11,7 @@ command -v gnuplot >/dev/null || required="$required gnuplot-nox"
 for argument; do
     case $argument in
     test-level-zero) required="$required libze-dev intel-opencl-icd ocl-icd-opencl-dev pocl-opencl-icd llvm-spirv-15 libigc-dev" ;;
+    test-threads) required="$required clang libomp-dev libclang-rt-dev" ;;
     *) required="$required $argument" ;;
     esac
 done

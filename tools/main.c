@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXIT_CONVERGED = 0, EXIT_NOT_CONVERGED = 1, EXIT_BAD_INPUT = 2 };
@@ -44,7 +45,18 @@ static int fit(const options *o) {
     return converged ? EXIT_CONVERGED : EXIT_NOT_CONVERGED;
 }
 
+/* GLib would abort when memory or one of its counts runs out. This takes no more memory. */
+static void end_without_memory(const char *domain, GLogLevelFlags level, const char *message, void *user) {
+    if (!strstr(message, "allocat") && !strstr(message, "overflow")) {
+        g_log_default_handler(domain, level, message, user);
+        return;
+    }
+    fputs("optgpu-fit: the table is too large for the memory; split it, or leave out unused columns\n", stderr);
+    _Exit(EXIT_BAD_INPUT);
+}
+
 int main(int argc, char **argv) {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, end_without_memory, NULL);
     g_auto(options) o = {0};
     if (!options_parse(&o, argc, argv))
         return EXIT_BAD_INPUT;

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <pty.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,6 +46,8 @@ static pid_t start(const fit_command *command, int input, int output, int errors
     setenv("G_SLICE", "always-malloc", 1); /* or GLib's own allocator hides leaks */
     if (command->variable)
         putenv((char *)command->variable);
+    if (command->memory_bytes > 0)
+        setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)command->memory_bytes, (rlim_t)command->memory_bytes});
     dup2(input, STDIN_FILENO);
     dup2(command->output_path ? open(command->output_path, O_WRONLY) : output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);

@@ -11,6 +11,7 @@ typedef struct {
     const char *output_path; /* in place of a captured standard output */
     bool on_terminal;        /* standard error is a terminal */
     int input_delay_ms;      /* counted from when the program begins to read */
+    int64_t memory_bytes;    /* unless 0, a cap on its address space */
 } fit_command;
 
 /* The texts last until the test ends. The status is -1 after a signal. */
