@@ -124,7 +124,8 @@ TEST(the_iteration_limit_returns_the_best_point_so_far) {
         batch b = batch_of_decays(test_context(), OPTGPU_F64, 1, 30);
         REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_MAX_ITERATIONS, limit));
         CHECK_FAILS(batch_run(&b), OPTGPU_NOT_CONVERGED, "iteration limit");
-        CHECK(strcmp(optgpu_fit_state_name(b.states[0]), "iteration limit") == 0 && b.iterations[0] == limit);
+        CHECK(b.states[0] == OPTGPU_STATE_ITERATION_LIMIT && b.iterations[0] == limit);
+        CHECK_CONTAINS(optgpu_fit_state_name(b.states[0]), "iteration limit");
         CHECK_CLOSE(b.costs[0], batch_assess(&b, 0).cost, 1e-12);
         CHECK(b.costs[0] < previous_cost);
         previous_cost = b.costs[0];
