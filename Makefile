@@ -4,6 +4,7 @@
 # make demo            fit a million simulated spots on the best device
 # make test            all suites, on $OPTGPU_DEVICE; SUITE=name runs one, NIST_DIR=folder adds NIST StRD
 # make test-level-zero the device suites on the Level Zero test driver; `make setup test-level-zero` installs its needs
+# make test-threads    eight threads under ThreadSanitizer; `make setup test-threads` installs its needs
 # make test-install    installs to scratch folders, and builds programs against them
 # make bench           the figures of docs/performance.md; GPUFIT_F32 and GPUFIT_F64 name Gpufit's libraries
 # make examples, lint, format, clean
@@ -25,7 +26,7 @@ LIBRARY := $(BUILD)/liboptgpu.a
 
 # This runs while the Makefile is read, so that the rest of it finds what was installed.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
-$(shell mk/setup.sh $(filter test-level-zero,$(MAKECMDGOALS)) >&2)
+$(shell mk/setup.sh $(filter test-level-zero test-threads,$(MAKECMDGOALS)) >&2)
 $(if $(filter 0,$(.SHELLSTATUS)),,$(error could not install the missing packages))
 endif
 
@@ -47,4 +48,5 @@ clean:
 
 include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/fortran.mk mk/cpu-bench.mk mk/level-zero.mk
 include mk/docs.mk mk/lint.mk mk/shared.mk mk/install.mk
+include mk/threads.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
