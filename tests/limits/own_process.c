@@ -2,16 +2,15 @@
 
 #define MARK "TEST_IS_IN_OWN_PROCESS"
 
-bool is_in_own_process(const char *test, char *const *variables) {
-    if (getenv(MARK))
-        return true;
+bool is_own_process(void) { return getenv(MARK) != NULL; }
+
+void run_in_own_process(const char *test, char *const *variables) {
     int count = 0;
     while (variables[count])
         count++;
     char **marked = memcpy(TEST_ARRAY(char *, count + 2), variables, (size_t)count * sizeof *marked);
     marked[count] = MARK "=1";
     CHECK_CONTAINS(run_built_program("tests/run", test_format("limits/%s", test), marked, 0), "1 passed");
-    return false;
 }
 
 char *fake_cuda_path(void) {

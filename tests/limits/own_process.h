@@ -4,13 +4,17 @@
 
 #include "support/harness.h"
 
-/* Runs the test again with these variables ("NAME=value", then NULL), and is true only in that run. */
-bool is_in_own_process(const char *test, char *const *variables);
+bool is_own_process(void);
+
+/* Runs the test again with these variables ("NAME=value", then NULL), and checks that it passes. */
+void run_in_own_process(const char *test, char *const *variables);
 
 #define CONTINUE_IN_OWN_PROCESS(...) \
     do { \
-        if (!is_in_own_process(__func__, (char *const[]){__VA_ARGS__, NULL})) \
+        if (!is_own_process()) { \
+            run_in_own_process(__func__, (char *const[]){__VA_ARGS__, NULL}); \
             return; \
+        } \
     } while (0)
 
 #define ONE_THREAD "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"

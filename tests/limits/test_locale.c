@@ -14,8 +14,6 @@
 
 /* Few machines have it installed, so it is compiled from the sources in the package `locales`. */
 static void provide_german_locale(void) {
-    if (getenv("LOCPATH") && strstr(getenv("LOCPATH"), "optgpu-tests"))
-        return;
     char *const arguments[] = {
         "localedef", "-i", "de_DE", "-f", "ISO-8859-1", test_format("%s/" GERMAN, scratch_folder()), NULL};
     pid_t child = 0;
@@ -80,7 +78,8 @@ static void check_tables(void) {
 }
 
 TEST(formulas_and_tables_read_the_same_in_a_german_locale) {
-    provide_german_locale();
+    if (!is_own_process())
+        provide_german_locale();
     CONTINUE_IN_OWN_PROCESS(test_format("LOCPATH=%s", scratch_folder()), "LC_ALL=" GERMAN);
     check_formulas();
     check_tables();
