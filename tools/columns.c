@@ -30,16 +30,36 @@ static match_quality compare(const char *heading, const char *name) {
     return strcmp(wanted, whole) == 0 || strcmp(wanted, part) == 0 ? MATCH_OTHER_CASE : MATCH_NONE;
 }
 
-column_match match_column(const GPtrArray *headings, const char *name) {
-    column_match best = {MATCH_NONE, -1, -1};
-    for (int column = 0; column < (int)headings->len; column++) {
-        const match_quality quality = compare(headings->pdata[column], name);
-        if (quality > best.quality)
-            best = (column_match){quality, column, -1};
-        else if (quality == best.quality && quality != MATCH_NONE && best.rival < 0)
-            best.rival = column;
+static void consider(const GPtrArray *headings, int column, const char *name, column_match *best) {
+    const match_quality quality = compare(headings->pdata[column], name);
+    if (quality > best->quality)
+        *best = (column_match){quality, column, -1};
+    else if (quality == best->quality && column != best->column && best->rival < 0)
+        best->rival = column;
+}
+
+/* Any match is also one of folded texts, so a heading meets only the names that fold as it does. */
+column_match *match_columns(const GPtrArray *headings, const GPtrArray *names) {
+    column_match *matches = g_new(column_match, names->len);
+    column_match **earlier_alike = g_new(column_match *, names->len);
+    g_autoptr(GHashTable) last_alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < names->len; i++) {
+        char *key = folded(names->pdata[i]);
+        matches[i] = (column_match){MATCH_NONE, -1, -1};
+        earlier_alike[i] = g_hash_table_lookup(last_alike, key);
+        g_hash_table_insert(last_alike, key, &matches[i]);
     }
-    return best;
+    for (int column = 0; column < (int)headings->len; column++) {
+        g_autofree char *bare = without_unit(headings->pdata[column]);
+        const char *const spellings[] = {headings->pdata[column], bare};
+        for (int k = 0; k < (strcmp(spellings[0], bare) == 0 ? 1 : 2); k++) {
+            g_autofree char *key = folded(spellings[k]);
+            for (column_match *m = g_hash_table_lookup(last_alike, key); m; m = earlier_alike[m - matches])
+                consider(headings, column, names->pdata[m - matches], m);
+        }
+    }
+    g_free(earlier_alike);
+    return matches;
 }
 
 bool is_plain_name(const char *text) {

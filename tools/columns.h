@@ -14,7 +14,8 @@ typedef struct {
     int rival;  /* another one, or -1 */
 } column_match;
 
-column_match match_column(const GPtrArray *headings, const char *name);
+/* One for each name. The caller frees the list. */
+column_match *match_columns(const GPtrArray *headings, const GPtrArray *names);
 
 /* Such as `x, y, "time (s)"`: each as a formula would spell it. The caller frees the text. */
 char *list_columns(const GPtrArray *headings);

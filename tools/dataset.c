@@ -6,25 +6,26 @@
 #include <math.h>
 #include <string.h>
 
-static void add_name(GPtrArray *names, const char *name) {
-    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+static void add_name(GPtrArray *names, GHashTable *known, const char *name) {
+    if (g_hash_table_add(known, (char *)name))
         g_ptr_array_add(names, (char *)name);
 }
 
-static void add_variables(GPtrArray *names, const equation *e, const optgpu_model *side) {
+static void add_variables(GPtrArray *names, GHashTable *known, const equation *e, const optgpu_model *side) {
     for (int64_t i = 0; i < optgpu_model_variable_count(side); i++)
-        add_name(names, equation_column(e, side, i));
+        add_name(names, known, equation_column(e, side, i));
 }
 
 static bool read_table(dataset *d) {
     const options *o = d->options;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    add_variables(names, &d->equation, d->equation.left);
-    add_variables(names, &d->equation, d->equation.right);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    add_variables(names, known, &d->equation, d->equation.left);
+    add_variables(names, known, &d->equation, d->equation.right);
     if (names->len == 0)
         return REFUSE("the formula uses no column");
     if (o->sigma)
-        add_name(names, o->sigma);
+        add_name(names, known, o->sigma);
     return table_read(&d->table, &(table_request){o->path, o->headings, o->decimal, names, o->group});
 }
 

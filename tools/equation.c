@@ -45,8 +45,27 @@ static bool refuse_as_library_does(const equation *e) {
     return false;
 }
 
+typedef struct {
+    GHashTable *by_name;
+    int next_number;
+} stand_ins;
+
+static const char *stand_in_for(equation *e, stand_ins *given, const char *name) {
+    const char *known = g_hash_table_lookup(given->by_name, name);
+    if (known)
+        return known;
+    char unused[16];
+    do
+        snprintf(unused, sizeof unused, "_%d", given->next_number++);
+    while (strstr(e->typed, unused));
+    char *stand_in = g_strdup(unused), *kept_name = g_strdup(name);
+    g_hash_table_insert(e->quoted, stand_in, kept_name);
+    g_hash_table_insert(given->by_name, kept_name, stand_in);
+    return stand_in;
+}
+
 /* Appends a plain name of the same width for the quoted name at *at, in which "" is a quote. */
-static bool replace_quoted(equation *e, const char **at, GString *ascii) {
+static bool replace_quoted(equation *e, stand_ins *given, const char **at, GString *ascii) {
     g_autoptr(GString) name = g_string_new("");
     const char *end = *at + 1;
     for (; *end && !(end[0] == '"' && end[1] != '"'); end += 1 + (*end == '"'))
@@ -57,25 +76,20 @@ static bool replace_quoted(equation *e, const char **at, GString *ascii) {
     if (ascii->len > 0 && g_ascii_isalnum(ascii->str[ascii->len - 1]))
         return refuse_at(e, (int64_t)ascii->len, "expected an operator before the quoted name");
     const int width = (int)g_utf8_strlen(*at, end + 1 - *at);
-    char stand_in[16];
-    for (int number = 0;; number++) {
-        snprintf(stand_in, sizeof stand_in, "_%d", number);
-        const char *taken_by = g_hash_table_lookup(e->quoted, stand_in);
-        if (taken_by ? strcmp(taken_by, name->str) == 0 : !strstr(e->typed, stand_in))
-            break;
-    }
+    const char *stand_in = stand_in_for(e, given, name->str);
     if ((int)strlen(stand_in) > width)
         return refuse_at(e, (int64_t)ascii->len, "there are too many quoted names");
-    g_hash_table_insert(e->quoted, g_strdup(stand_in), g_strdup(name->str));
     g_string_append_printf(ascii, "%-*s", width, stand_in);
     *at = end;
     return true;
 }
 
 static bool transcribe(equation *e, GString *ascii) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    stand_ins given = {by_name, 0};
     for (const char *at = e->typed; *at; at = g_utf8_next_char(at))
         if (*at == '"')
-            TRY(replace_quoted(e, &at, ascii));
+            TRY(replace_quoted(e, &given, &at, ascii));
         else
             g_string_append_c(ascii, g_utf8_get_char(at) < 128 ? *at : NOT_ASCII);
     return true;

@@ -8,7 +8,7 @@
 /* In order of preference: a comma may be a decimal mark, and a space may be part of any text. */
 static const char separators[] = "\t;, ";
 
-/* The lines searched for the header. Very long ones cut the search short: each cell meets each name. */
+/* The lines searched for the header. Very long ones cut the search short. */
 enum { LAYOUT_SAMPLE = 1000, SAMPLE_BYTES = 1 << 18, FEWEST_SAMPLED = 20 };
 
 typedef struct {
@@ -21,11 +21,11 @@ typedef struct {
 /* Between blanks, "time (s)" arrives as two cells. */
 static GPtrArray *headings_of(const record_reader *reader) {
     GPtrArray *headings = g_ptr_array_new_with_free_func(g_free);
-    for (int i = 0; i < reader->width; i++) {
-        const char *cell = record_cell(reader, i);
-        const bool is_unit = reader->separator == ' ' && i > 0 && (*cell == '(' || *cell == '[');
-        g_autofree char *name = is_unit ? g_ptr_array_steal_index(headings, headings->len - 1) : NULL;
-        g_ptr_array_add(headings, name ? g_strjoin(" ", name, cell, NULL) : g_strdup(cell));
+    for (int i = 0; i < reader->width;) {
+        GString *name = g_string_new(record_cell(reader, i++));
+        for (; reader->separator == ' ' && strspn(record_cell(reader, i), "([") > 0; i++)
+            g_string_append(g_string_append_c(name, ' '), record_cell(reader, i));
+        g_ptr_array_add(headings, g_string_free(name, false));
     }
     return headings;
 }
@@ -40,8 +40,9 @@ static row_summary summarise(const record_reader *reader, const GPtrArray *wante
     if (wanted && row.texts > 0) {
         g_autoptr(GPtrArray) headings = headings_of(reader);
         row.heading_count = (int)headings->len;
+        g_autofree column_match *matches = match_columns(headings, wanted);
         for (guint i = 0; i < wanted->len; i++)
-            row.names_found += match_column(headings, wanted->pdata[i]).quality != MATCH_NONE;
+            row.names_found += matches[i].quality != MATCH_NONE;
     }
     return row;
 }

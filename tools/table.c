@@ -49,8 +49,9 @@ static bool refuse_unknown(const table *t, const table_layout *layout, const cha
                   strchr(list, '"') ? ". In a formula, write such a name with its double quotes" : "");
 }
 
-static bool locate(const table *t, const table_layout *layout, const GPtrArray *wanted, table_column *column) {
-    const column_match match = match_column(t->headings, column->name);
+static bool locate(const table *t, const table_layout *layout, const GPtrArray *wanted,
+                   const column_match *matches, guint index, table_column *column) {
+    const column_match match = matches[index];
     if (match.quality == MATCH_NONE)
         return refuse_unknown(t, layout, column->name);
     column->position = match.column;
@@ -63,8 +64,7 @@ static bool locate(const table *t, const table_layout *layout, const GPtrArray *
         return true;
     /* Whoever writes both t and T means two things. */
     for (guint i = 0; i < wanted->len; i++)
-        if (strcmp(wanted->pdata[i], column->name) != 0 &&
-            match_column(t->headings, wanted->pdata[i]).column == match.column)
+        if (matches[i].column == match.column && strcmp(wanted->pdata[i], column->name) != 0)
             return refuse_unknown(t, layout, column->name);
     tell("note: '%s' is taken to be the column '%s'", shown(column->name), shown(column->heading));
     return true;
@@ -72,18 +72,21 @@ static bool locate(const table *t, const table_layout *layout, const GPtrArray *
 
 static bool locate_all(table *t, const table_layout *layout, const table_request *request,
                        const GPtrArray *wanted) {
+    g_autofree column_match *matches = match_columns(t->headings, wanted);
+    t->columns_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     t->columns = g_new0(table_column, request->names->len);
     for (guint i = 0; i < request->names->len; i++) {
         table_column *column = &t->columns[t->column_count++];
         column->name = request->names->pdata[i];
         column->values = g_array_new(false, false, sizeof(double));
-        TRY(locate(t, layout, wanted, column));
+        g_hash_table_insert(t->columns_by_name, (char *)column->name, column);
+        TRY(locate(t, layout, wanted, matches, i, column));
     }
     if (!request->group)
         return true;
     t->group = (table_column){.name = request->group, .values = g_array_new(false, false, sizeof(int))};
     t->group_names = g_ptr_array_new_with_free_func(g_free);
-    return locate(t, layout, wanted, &t->group);
+    return locate(t, layout, wanted, matches, request->names->len, &t->group);
 }
 
 bool table_read(table *t, const table_request *request) {
@@ -115,6 +118,7 @@ void table_clear(table *t) {
     for (int i = 0; i < t->column_count; i++)
         g_array_unref(t->columns[i].values);
     g_free(t->columns);
+    g_clear_pointer(&t->columns_by_name, g_hash_table_unref);
     g_clear_pointer(&t->headings, g_ptr_array_unref);
     g_clear_pointer(&t->group.values, g_array_unref);
     g_clear_pointer(&t->group_names, g_ptr_array_unref);
@@ -122,10 +126,7 @@ void table_clear(table *t) {
 }
 
 const table_column *table_column_named(const table *t, const char *name) {
-    const table_column *column = t->columns;
-    while (strcmp(column->name, name) != 0)
-        column++;
-    return column;
+    return g_hash_table_lookup(t->columns_by_name, name);
 }
 
 char *table_describe_fault(const table *t, int64_t row, const char *subject, const char *fault) {

@@ -28,6 +28,7 @@ typedef struct {
     GPtrArray *headings;
     int column_count;
     table_column *columns;
+    GHashTable *columns_by_name;
     table_column group;     /* its values are ints: an index of group_names, or NO_GROUP for an empty cell */
     GPtrArray *group_names; /* in order of first appearance; NULL without a group column */
     GArray *lines;          /* an int64_t for each row */

@@ -114,3 +114,17 @@ TEST(a_table_that_exceeds_the_memory_is_refused) {
                   "the table is too large for the memory");
     unlink(path);
 }
+
+/* It would take minutes if each name met each heading. */
+TEST(a_formula_may_use_thousands_of_columns) {
+    enum { COLUMNS = 5000 };
+    const char *zeros = repeated("", ",0", COLUMNS, "\n");
+    write_scratch_file("wide.csv", test_format("%s0,1%s1,3%s2,5%s", repeated("x,y", ",# (s)", COLUMNS, "\n"),
+                                               zeros, zeros, zeros));
+    const char *formula = repeated("y = a*x+b", "+\"# (s)\"", COLUMNS, "");
+    const fit_run run = run_fit_program(
+        (fit_command){.arguments = ARGUMENTS("wide.csv", formula, "--start", "a=1,b=0", "--json"),
+                      .cpu_seconds = MOST_CPU_SECONDS});
+    CHECK_STATUS(run, 0);
+    CHECK_CLOSE(json_number(run, "0/params/a"), 2.0, 1e-9);
+}

@@ -48,6 +48,8 @@ static pid_t start(const fit_command *command, int input, int output, int errors
         putenv((char *)command->variable);
     if (command->memory_bytes > 0)
         setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)command->memory_bytes, (rlim_t)command->memory_bytes});
+    if (command->cpu_seconds > 0)
+        setrlimit(RLIMIT_CPU, &(struct rlimit){(rlim_t)command->cpu_seconds, (rlim_t)command->cpu_seconds});
     dup2(input, STDIN_FILENO);
     dup2(command->output_path ? open(command->output_path, O_WRONLY) : output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);

@@ -12,6 +12,7 @@ typedef struct {
     bool on_terminal;        /* standard error is a terminal */
     int input_delay_ms;      /* counted from when the program begins to read */
     int64_t memory_bytes;    /* unless 0, a cap on its address space */
+    int cpu_seconds;         /* likewise on its time */
 } fit_command;
 
 /* The texts last until the test ends. The status is -1 after a signal. */
