@@ -46,5 +46,5 @@ clean:
 	rm -rf $(BUILD)
 
 include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/fortran.mk mk/cpu-bench.mk mk/level-zero.mk
-include mk/docs.mk mk/lint.mk mk/shared.mk mk/install.mk
+include mk/docs.mk mk/lint.mk mk/fuzz.mk mk/shared.mk mk/install.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

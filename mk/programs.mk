@@ -11,7 +11,7 @@ TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
 NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
-TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
+TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% tests/fuzz/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
 
