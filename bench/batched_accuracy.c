@@ -1,5 +1,5 @@
 /* The residuals of what a batched routine has left in device memory. */
-#include "../tests/linalg/batched_residuals.h"
+#include "batched_residuals.h"
 #include "batched_work.h"
 
 #include <math.h>

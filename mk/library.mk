@@ -15,7 +15,8 @@ MPI_LIBS := $(filter -L% -l% -Wl%,$(MPI_COMMAND))
 WITH_MPI := $(if $(MPI_COMMAND),$(shell $(CC) $(MPI_INCLUDES) -E -include mpi.h -x c /dev/null >/dev/null 2>&1 && echo yes))
 
 LEFT_OUT := $(if $(CUDA_ROOT),,src/gpu/cuda/% src/gemm/cuda/% src/linalg/cuda/% tests/fake-cuda/% bench/gpu_gemm.c bench/gpu_jacobian.c bench/matrix_work.c \
-                              bench/gpu_mixed.c bench/gpu_linalg.c bench/solver_work.c bench/gpu_batched.c bench/batched_%) \
+                              bench/gpu_mixed.c bench/gpu_linalg.c bench/solver_work.c bench/gpu_batched.c \
+                              bench/batched_work.c bench/batched_accuracy.c) \
             $(if $(WITH_LEVEL_ZERO),,src/gpu/level_zero/% tests/level-zero/%) \
             $(if $(WITH_MPI),,src/mpi/% tests/mpi/ranks/% examples/optim/mpi_fit.c)
 BACKEND_FLAGS := $(if $(CUDA_ROOT),-DHAVE_CUDA -idirafter $(CUDA_ROOT)/include -DCUDA_LIBRARY_FOLDER='"$(CUDA_ROOT)/lib64"') \

@@ -48,7 +48,8 @@ $(MGH_BENCHMARK) $(TEST_RUNNER): $(BUILD)/bench/mgh_problems.o $(BUILD)/bench/mg
 $(BUILD)/bench/cpu_spots $(MGH_BENCHMARK): EXTRA_LIBS := -lcminpack
 $(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
 $(MATRIX_BENCHMARKS) $(BUILD)/bench/gpu_mixed: EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
-$(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
+$(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/bench/,batched_work.o batched_accuracy.o)
+$(BUILD)/bench/gpu_batched $(TEST_RUNNER): $(BUILD)/bench/batched_residuals.o
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
 $(TEST_RUNNER): EXTRA_LIBS := -lcunit -lcminpack

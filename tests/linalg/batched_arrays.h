@@ -2,8 +2,8 @@
 #ifndef TESTS_BATCHED_ARRAYS_H
 #define TESTS_BATCHED_ARRAYS_H
 
+#include "batched_residuals.h"
 #include "linalg/batched/teams.h"
-#include "linalg/batched_residuals.h"
 #include "support/harness.h"
 
 enum { WORST_RATIO = 30 };

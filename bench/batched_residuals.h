@@ -1,8 +1,8 @@
 /* LAPACK's test ratios, which are below 30 for a good result and NaN or infinite for one with NaN. Matrices are
- * packed and column-major, and `rounding` is half the epsilon of the type that was computed in. The benchmark
- * uses them too. */
-#ifndef TESTS_BATCHED_RESIDUALS_H
-#define TESTS_BATCHED_RESIDUALS_H
+ * packed and column-major, and `rounding` is half the epsilon of the type that was computed in. The tests
+ * use them too. */
+#ifndef BENCH_BATCHED_RESIDUALS_H
+#define BENCH_BATCHED_RESIDUALS_H
 
 /* The pivots count from 1. */
 double lu_residual(int n, const double *a, const double *factors, const double *pivots, double rounding);
