@@ -6,6 +6,8 @@
 # make test-level-zero the device suites on the Level Zero test driver; `make setup test-level-zero` installs its needs
 # make test-install    installs to scratch folders, and builds programs against them
 # make bench           the figures of docs/performance.md; GPUFIT_F32 and GPUFIT_F64 name Gpufit's libraries
+# make fuzz            libFuzzer on formulas and on tables, for FUZZ_SECONDS (600) each
+# make check-abi       fails if a public function, enum value or macro has gone or changed; record-abi accepts that
 # make examples, lint, format, clean
 
 BUILD ?= build
@@ -46,5 +48,5 @@ clean:
 	rm -rf $(BUILD)
 
 include mk/library.mk mk/programs.mk mk/tools.mk mk/mpi.mk mk/fortran.mk mk/cpu-bench.mk mk/level-zero.mk
-include mk/docs.mk mk/lint.mk mk/fuzz.mk mk/shared.mk mk/install.mk
+include mk/docs.mk mk/lint.mk mk/fuzz.mk mk/shared.mk mk/abi.mk mk/install.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
