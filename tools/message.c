@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { LONGEST_SHOWN = 200, ZERO_WIDTH_SPACE = 0x200b, BYTE_ORDER_MARK = 0xfeff };
+enum { LONGEST_SHOWN = 200, CHUNK_BYTES = 4096, ZERO_WIDTH_SPACE = 0x200b, BYTE_ORDER_MARK = 0xfeff };
 
 void tell(const char *format, ...) {
     va_list arguments;
@@ -15,6 +15,14 @@ void tell(const char *format, ...) {
 static bool is_invisible(gunichar c) {
     return g_unichar_iscntrl(c) || (g_unichar_isspace(c) && c != ' ') || c == ZERO_WIDTH_SPACE ||
            c == BYTE_ORDER_MARK;
+}
+
+/* Not g_intern_string, whose memory grows with the square of the number of texts. */
+static const char *kept(const char *text) {
+    static GStringChunk *texts;
+    if (!texts)
+        texts = g_string_chunk_new(CHUNK_BYTES);
+    return g_string_chunk_insert_const(texts, text);
 }
 
 const char *shown(const char *text) {
@@ -30,5 +38,5 @@ const char *shown(const char *text) {
     }
     if (*at)
         g_string_append(line, "...");
-    return g_intern_string(line->str);
+    return kept(line->str);
 }

@@ -72,3 +72,14 @@ TEST(long_work_shows_progress_on_a_terminal_and_erases_it) {
     CHECK(last_line && strcmp(last_line, "\r\033[K") == 0);
     CHECK_CLOSE(json_number(run, "0/params/a"), 1.9, 1e-9);
 }
+
+/* GLib's interned strings, which lose a whole table for each 2048, would show as a leak under sanitizers. */
+TEST(thousands_of_groups_are_named_without_losing_memory) {
+    enum { GROUPS = 2500, LONGEST_ROW = 16 };
+    char *table = test_memory(GROUPS * LONGEST_ROW), *end = stpcpy(table, "id,x,y\n");
+    for (int group = 0; group < GROUPS; group++)
+        end += sprintf(end, "g%d,1,2\n", group);
+    const fit_run run = FIT_TABLE(table, "y = a*x", "--start", "a=1", "--group", "id");
+    CHECK_STATUS(run, 0);
+    CHECK(strstr(run.output, "== id: g0 (1 point)") && strstr(run.output, "== id: g2499 (1 point)"));
+}
