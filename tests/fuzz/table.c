@@ -97,6 +97,21 @@ static void check_table(const table *t, const table_request *request, int64_t li
         check_groups(t);
 }
 
+/* Below the first row, a line with a digit is a row unless it is a comment or within quotes. */
+static void check_no_row_is_lost(const table *t, const GString *file) {
+    int64_t line = 1, row = 0;
+    for (const char *at = file->str; *at; line++) {
+        const size_t length = strcspn(at, "\r\n");
+        const bool is_row = row < table_row_count(t) && g_array_index(t->lines, int64_t, row) == line;
+        row += is_row;
+        if (row > 0 && memchr(at, '"', length))
+            return;
+        CHECK_THAT(is_row || row == 0 || at[strspn(at, " \t")] == '#' || strcspn(at, G_CSET_DIGITS) >= length,
+                   "line %d is lost", (int)line);
+        at += length + (g_str_has_prefix(at + length, "\r\n") ? 2 : at[length] != '\0');
+    }
+}
+
 static bool arrays_equal(GArray *a, GArray *b) {
     return a->len == b->len && memcmp(a->data, b->data, (size_t)a->len * g_array_get_element_size(a)) == 0;
 }
@@ -127,8 +142,10 @@ static void check_same(const reading *a, const reading *b) {
 static void check_reading(const table_request *request, const GString *file) {
     g_auto(reading) plain = read_from_memory(request, file);
     check_messages(&plain, count_lines(file));
-    if (plain.accepted)
+    if (plain.accepted) {
         check_table(&plain.t, request, count_lines(file));
+        check_no_row_is_lost(&plain.t, file);
+    }
     g_autoptr(GString) saved = saved_on_windows(file);
     g_auto(reading) again = read_from_memory(request, saved);
     check_same(&plain, &again);
