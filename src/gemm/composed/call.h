@@ -42,14 +42,9 @@ static inline int64_t workspace_limit(const gpu_session *gpu, int64_t on_gpu, in
                : on_cpu;
 }
 
-/* One operand of a checked product, which is absent if BLAS does not access it. */
-static inline call_array array_of_product(const product *p, int which) {
-    const bool is_present = p->operands[which].base != NULL;
-    return (call_array){.at = p->operands[which],
-                        .shape = optgpu_operand_shape(p, which),
-                        .element_bytes = element_bytes(p, which),
-                        .is_read = is_present && (which != OPERAND_C || p->beta != 0),
-                        .is_written = is_present && which == OPERAND_C};
-}
+/* Checks a product in the caller's layout, makes it column-major, and gives `call` its arrays as one item. A
+ * product that reads no input is computed here, and leaves the call without items. */
+optgpu_status optgpu_compose_product(optgpu_context *ctx, optgpu_layout layout, product *p,
+                                     composed_call *call);
 
 #endif

@@ -6,7 +6,6 @@
 #include "gemm/check.h"
 #include "gemm/composed/call.h"
 #include "gemm/packed/kernel/unpack.h"
-#include "gemm/run.h"
 
 enum { DEEPEST_BLOCK = 32768, MOST_BLOCK_LINES = 8192, BLOCK_LINES_UNIT = 16 };
 
@@ -112,19 +111,10 @@ optgpu_status optgpu_gemm_packed(optgpu_context *ctx, optgpu_type input, optgpu_
     p->operands[OPERAND_A] = matrix_operand("a", a, lda, 0);
     p->operands[OPERAND_B] = matrix_operand("b", b, ldb, 0);
     p->operands[OPERAND_C] = matrix_operand("c", c, ldc, 0);
-    if (layout == OPTGPU_ROW_MAJOR)
-        optgpu_product_transpose(p);
-    TRY(optgpu_check_product(p));
-    if (is_empty(p))
+    composed_call call = {.compute = multiply, .details = &packed};
+    TRY(optgpu_compose_product(ctx, layout, p, &call));
+    if (call.items == 0)
         return OPTGPU_OK;
-    if (p->k == 0)
-        return optgpu_run_product(ctx, p);
-    composed_call call = {.arrays = {array_of_product(p, OPERAND_A), array_of_product(p, OPERAND_B),
-                                     array_of_product(p, OPERAND_C)},
-                          .items = 1,
-                          .suits_gpu = gain_from_gpu(p) >= LEAST_GAIN_FOR_GPU,
-                          .compute = multiply,
-                          .details = &packed};
     TRY(count_in_bytes(input, &call.arrays[OPERAND_A]));
     TRY(count_in_bytes(input, &call.arrays[OPERAND_B]));
     return optgpu_run_composed(ctx, &call);

@@ -3,7 +3,6 @@
 #include "gemm/check.h"
 #include "gemm/composed/call.h"
 #include "gemm/composed/kernel/each.h"
-#include "gemm/run.h"
 #include "gemm/sparse/gpu.h"
 #include "gemm/sparse/matrix.h"
 
@@ -83,19 +82,10 @@ optgpu_status optgpu_gemm_sparse(optgpu_context *ctx, optgpu_type output, optgpu
     p->operands[OPERAND_A] = (operand){.ld = larger(a->k, 1)};
     p->operands[OPERAND_B] = matrix_operand("b", b, ldb, 0);
     p->operands[OPERAND_C] = matrix_operand("c", c, ldc, 0);
-    if (work.by_rows)
-        optgpu_product_transpose(p);
-    TRY(optgpu_check_product(p));
-    if (is_empty(p))
-        return OPTGPU_OK;
-    if (p->k == 0)
-        return optgpu_run_product(ctx, p);
-    composed_call call = {.arrays = {array_of_product(p, OPERAND_A), array_of_product(p, OPERAND_B),
-                                     array_of_product(p, OPERAND_C)},
-                          .items = 1,
-                          .suits_gpu = a->holder || gain_from_gpu(p) >= LEAST_GAIN_FOR_GPU,
+    composed_call call = {.suits_gpu = a->holder != NULL,
                           .kept_bytes = compressed_bytes(a),
                           .compute = multiply,
                           .details = &work};
-    return optgpu_run_composed(ctx, &call);
+    TRY(optgpu_compose_product(ctx, layout, p, &call));
+    return call.items > 0 ? optgpu_run_composed(ctx, &call) : OPTGPU_OK;
 }
