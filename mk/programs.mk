@@ -51,7 +51,10 @@ $(MATRIX_BENCHMARKS) $(BUILD)/bench/gpu_mixed: EXTRA_LIBS := -L$(CUDA_ROOT)/lib6
 $(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
-$(TEST_RUNNER): EXTRA_LIBS := -lcunit -lcminpack
+# tests/faults/ stands between the library and these, to make them fail.
+WRAPPED := malloc calloc aligned_alloc realloc reallocarray free strdup strndup asprintf __asprintf_chk newlocale \
+           freelocale hcreate_r tsearch fopen fopencookie fclose opendir closedir dlsym
+$(TEST_RUNNER): private EXTRA_LIBS := -lcunit -lcminpack $(WRAPPED:%=-Wl,--wrap=%)
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
 $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)

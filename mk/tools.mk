@@ -8,7 +8,7 @@ WITH_FIT_PROGRAM := $(shell $(CC) $(CPPFLAGS) $(TOOL_INCLUDES) -E -include csv.h
 FIT_LEFT_OUT := optgpu-fit: left out; it needs $(FIT_PACKAGES), which \`make setup\` installs
 
 programs test-programs: $(FIT_PROGRAM)
-$(TEST_RUNNER): EXTRA_LIBS += -ljansson
+$(TEST_RUNNER): private EXTRA_LIBS += -ljansson
 
 ifdef WITH_FIT_PROGRAM
 all: $(FIT_PROGRAM)

@@ -82,21 +82,37 @@ static bool write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
     return complete && !ferror(out);
 }
 
+typedef struct {
+    char *text;
+    size_t length;
+} growing_text;
+
+static ssize_t append(void *cookie, const char *bytes, size_t count) {
+    growing_text *to = cookie;
+    char *grown = realloc(to->text, to->length + count + 1);
+    if (!grown)
+        return 0;
+    memcpy(grown + to->length, bytes, count);
+    *to = (growing_text){grown, to->length + count};
+    grown[to->length] = '\0';
+    return (ssize_t)count;
+}
+
 optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
                                          fit_kernel_source *source) {
     if (source->text && memcmp(&source->shape, shape, sizeof *shape) == 0)
         return OPTGPU_OK;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    /* When glibc's open_memstream cannot grow, it drops text and sets no error. */
+    growing_text written = {0};
+    FILE *out = fopencookie(&written, "w", (cookie_io_functions_t){.write = append});
     if (!out)
         return FAIL_NO_MEMORY("a kernel's source");
     const bool failed = !write_source(job, shape, out);
-    if (fclose(out) != 0 || failed || !text) {
-        free(text);
+    if (fclose(out) != 0 || failed) {
+        free(written.text);
         return FAIL_NO_MEMORY("a kernel's source");
     }
     free(source->text);
-    *source = (fit_kernel_source){*shape, text};
+    *source = (fit_kernel_source){*shape, written.text};
     return OPTGPU_OK;
 }
