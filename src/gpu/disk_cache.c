@@ -2,7 +2,9 @@
 #include "gpu/disk_cache.h"
 
 #include "core/hash.h"
+#include "gpu/disk_cache_limit.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -53,6 +55,9 @@ bool optgpu_disk_cache_read(const char *key, kernel_binary *binary) {
     if (!file)
         return false;
     const bool found = read_file(file, key, binary);
+    /* The files that have gone unused for longest are the first to be removed. */
+    if (found)
+        futimens(fileno(file), NULL);
     fclose(file);
     return found;
 }
@@ -75,7 +80,7 @@ void optgpu_disk_cache_write(const char *key, const kernel_binary *binary) {
         return;
     make_parent_folders(path);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    const int file = mkstemp(temporary);
+    const int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0)
         return;
     const file_header header = {strlen(key), binary->size, hash_bytes(HASH_START, binary->bytes, binary->size)};
@@ -83,4 +88,6 @@ void optgpu_disk_cache_write(const char *key, const kernel_binary *binary) {
                          write_all(file, binary->bytes, binary->size);
     if (close(file) != 0 || !written || rename(temporary, path) != 0)
         unlink(temporary);
+    *strrchr(path, '/') = '\0';
+    optgpu_limit_disk_cache(path);
 }
