@@ -13,4 +13,4 @@ $(TEST_DRIVER): $(TEST_DRIVER_OBJECTS)
 
 # Compiling kernels for the CPU takes most of the time, so the tests are shared among the cores.
 test-level-zero: test-programs $(LAUNCH_SHAPES) $(TEST_DRIVER)
-	@BUILD=$(BUILD) tests/level-zero/run tests/in-parallel $(TEST_RUNNER) $(or $(SUITE),level-zero optim gemm nn linalg amp gpu examples tools/a_file_is_fitted_on_the_named_device)
+	@BUILD=$(BUILD) tests/level-zero/run tests/in-parallel $(TEST_RUNNER) $(or $(SUITE),level-zero optim gemm nn linalg amp gpu faults examples tools/a_file_is_fitted_on_the_named_device)

@@ -19,6 +19,8 @@ $(MPI_LIBRARY): $(MPI_OBJECTS)
 	@echo "Built $@"
 
 $(RANK_PROGRAM): $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/mpi/ranks/*.c)) $(BUILD)/examples/optim/spot_data.o
+$(RANK_PROGRAM): $(BUILD)/tests/faults/injector.o $(BUILD)/tests/faults/host_wrappers.o
+$(RANK_PROGRAM): private EXTRA_LIBS := $(WRAP_ALLOCATORS)
 $(MPI_EXAMPLE) $(RANK_PROGRAM): %: %.o $(MPI_LIBRARY) $(LIBRARY)
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(MPI_LIBRARY) $(LIBRARY) $(MPI_LIBS) $(LIBS) -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(MPI_LIBRARY) $(LIBRARY) $(EXTRA_LIBS) $(MPI_LIBS) $(LIBS) -o $@
 endif

@@ -14,6 +14,9 @@ NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
 TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
+# tests/faults/ stands between the library and these, to make them fail.
+WRAP_ALLOCATORS := $(patsubst %,-Xlinker --wrap=%,malloc calloc aligned_alloc realloc reallocarray free strdup strndup \
+    asprintf __asprintf_chk newlocale freelocale hcreate_r tsearch fopen fopencookie fclose opendir closedir)
 
 .PHONY: examples programs demo bench test-programs test
 examples: $(EXAMPLES)
@@ -51,10 +54,7 @@ $(MATRIX_BENCHMARKS) $(BUILD)/bench/gpu_mixed: EXTRA_LIBS := -L$(CUDA_ROOT)/lib6
 $(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
-# tests/faults/ stands between the library and these, to make them fail.
-WRAPPED := malloc calloc aligned_alloc realloc reallocarray free strdup strndup asprintf __asprintf_chk newlocale \
-           freelocale hcreate_r tsearch fopen fopencookie fclose opendir closedir dlsym
-$(TEST_RUNNER): private EXTRA_LIBS := -lcunit -lcminpack $(WRAPPED:%=-Wl,--wrap=%)
+$(TEST_RUNNER): private EXTRA_LIBS := -lcunit -lcminpack $(WRAP_ALLOCATORS) -Wl,--wrap=dlsym
 $(TEST_RUNNER): $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(EXAMPLE_HELPERS) | $(NETLIB_SHIM)
 
 $(EXAMPLES) $(MGH_BENCHMARK) $(BENCHMARKS) $(LARGE_BENCHMARKS) $(MATRIX_BENCHMARKS) $(TEST_RUNNER) $(LAUNCH_SHAPES): %: %.o $(LIBRARY)

@@ -58,7 +58,7 @@ typedef struct {
     optgpu_status (*count)(int *count);
     optgpu_status (*describe)(int ordinal, device_description *description);
 
-    /* Whether the address is in device memory, and whose. It never starts the driver. */
+    /* Whether the address is in device memory, and whose: -1 if the driver fails. It never starts that. */
     bool (*locate)(const void *address, int *ordinal);
 
     /* The allocation that holds an address in this device's memory. Returns false if that is unknown. */

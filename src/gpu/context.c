@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
+#include "gpu/fork.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -25,6 +26,10 @@ static device_ref device_of(const gpu_session *gpu) {
 static optgpu_status check_compiler(const gpu_session *gpu) {
     const char *identity = NULL;
     return gpu->backend->find_compiler(gpu->device, &identity);
+}
+
+static optgpu_status check_not_inherited(const optgpu_context *ctx) {
+    return ctx->gpu ? optgpu_check_driver_is_own(ctx->gpu->backend) : OPTGPU_OK;
 }
 
 /* The context's own GPU, which "auto" starts here. */
@@ -62,7 +67,7 @@ static optgpu_status start(optgpu_context *ctx, const char *name) {
 optgpu_status optgpu_context_create(optgpu_context **ctx, const char *device) {
     REQUIRE_POINTER(ctx);
     *ctx = NULL;
-    optgpu_context *created = calloc(1, sizeof *created);
+    optgpu_context *created = optgpu_watch_for_fork() ? calloc(1, sizeof *created) : NULL;
     if (!created)
         return FAIL_NO_MEMORY("the context");
     atomic_init(&created->references, 1);
@@ -91,12 +96,19 @@ const char *optgpu_context_device(const optgpu_context *ctx) { return ctx ? ctx-
 
 optgpu_status optgpu_context_locate(optgpu_context *ctx, const char *name, const void *address,
                                     bool *on_device) {
+    *on_device = false;
+    TRY(check_not_inherited(ctx));
     const device_ref holder = optgpu_device_holding(address);
+    /* A broken driver must not stop the contexts that do without it. */
+    if (holder.ordinal < 0)
+        return ctx->gpu && ctx->gpu->backend == holder.backend ? OPTGPU_DEVICE_ERROR : OPTGPU_OK;
     *on_device = holder.backend != NULL;
     if (!*on_device)
         return OPTGPU_OK;
-    if (!ctx->gpu)
+    if (!ctx->gpu) {
+        optgpu_note_driver_started(holder.backend);
         return optgpu_session_open(holder, &ctx->gpu);
+    }
     if (holder.backend == ctx->gpu->backend && holder.ordinal == ctx->gpu->ordinal)
         return OPTGPU_OK;
     char theirs[DEVICE_ID_BYTES], ours[DEVICE_ID_BYTES];
@@ -129,6 +141,7 @@ gpu_session *optgpu_context_choose(optgpu_context *ctx, bool suits_gpu, optgpu_t
 
 optgpu_status optgpu_context_begin_work(optgpu_context *ctx, bool suits_gpu, optgpu_type type,
                                         gpu_session **gpu) {
+    TRY(check_not_inherited(ctx));
     *gpu = optgpu_context_choose(ctx, suits_gpu, type);
     return *gpu ? optgpu_session_check_type(*gpu, type) : optgpu_synchronize(ctx);
 }
@@ -147,6 +160,7 @@ optgpu_status optgpu_context_set_stream(optgpu_context *ctx, void *stream) {
 optgpu_status optgpu_context_get_stream(optgpu_context *ctx, void **stream) {
     REQUIRE_POINTER(ctx);
     REQUIRE_POINTER(stream);
+    TRY(check_not_inherited(ctx));
     const gpu_session *gpu = own_gpu(ctx);
     *stream = gpu ? gpu->stream : NULL;
     return OPTGPU_OK;
@@ -174,6 +188,7 @@ optgpu_status optgpu_malloc(optgpu_context *ctx, int64_t bytes, void **memory) {
     REQUIRE_POINTER(memory);
     REQUIRE_NOT_NEGATIVE(bytes);
     *memory = NULL;
+    TRY(check_not_inherited(ctx));
     own_gpu(ctx);
     return bytes == 0 ? OPTGPU_OK : optgpu_pool_take(pool_of(ctx), bytes, memory);
 }
@@ -217,5 +232,6 @@ optgpu_status optgpu_copy(optgpu_context *ctx, void *to, const void *from, int64
 
 optgpu_status optgpu_synchronize(optgpu_context *ctx) {
     REQUIRE_POINTER(ctx);
+    TRY(check_not_inherited(ctx));
     return ctx->gpu ? optgpu_session_wait(ctx->gpu) : OPTGPU_OK;
 }

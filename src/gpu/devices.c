@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/isa.h"
 #include "core/sizes.h"
+#include "gpu/fork.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -18,9 +19,16 @@
 static const gpu_backend *const backends[] = {&optgpu_cuda_backend, &optgpu_level_zero_backend};
 static const device_ref CPU = {NULL, 0};
 
+static optgpu_status start_driver(const gpu_backend *backend, int *count) {
+    TRY(optgpu_check_driver_is_own(backend));
+    TRY(backend->count(count));
+    optgpu_note_driver_started(backend);
+    return OPTGPU_OK;
+}
+
 static int count_or_zero(const gpu_backend *backend) {
     int count = 0;
-    return backend->count(&count) == OPTGPU_OK ? count : 0;
+    return start_driver(backend, &count) == OPTGPU_OK ? count : 0;
 }
 
 /* Accepts "" and ":N". */
@@ -51,7 +59,7 @@ optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *aut
         if (strncmp(name, backends[i]->name, length) != 0 || !read_ordinal(name + length, &ordinal))
             continue;
         int count = 0;
-        TRY(backends[i]->count(&count));
+        TRY(start_driver(backends[i], &count));
         if (ordinal >= count)
             return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
                         "there is no device %.60s; the last one that the driver reports is %s:%d", name,
@@ -80,12 +88,16 @@ device_ref optgpu_device_best(void) {
 }
 
 device_ref optgpu_device_holding(const void *address) {
+    device_ref holder = CPU;
     for (int i = 0; address && i < COUNT_OF(backends); i++) {
         int ordinal = 0;
-        if (backends[i]->locate && backends[i]->locate(address, &ordinal))
-            return (device_ref){backends[i], ordinal};
+        if (backends[i]->locate && !optgpu_driver_is_inherited(backends[i]) &&
+            backends[i]->locate(address, &ordinal))
+            holder = (device_ref){backends[i], ordinal};
+        if (holder.backend && holder.ordinal >= 0)
+            break;
     }
-    return CPU;
+    return holder;
 }
 
 void optgpu_device_format(device_ref device, char id[DEVICE_ID_BYTES]) {

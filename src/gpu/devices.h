@@ -19,7 +19,7 @@ optgpu_status optgpu_device_find(const char *name, device_ref *device, bool *aut
  * Without a GPU, the CPU. */
 device_ref optgpu_device_best(void);
 
-device_ref optgpu_device_holding(const void *address);
+device_ref optgpu_device_holding(const void *address); /* Ordinal -1, and a message, if a driver fails. */
 
 void optgpu_device_format(device_ref device, char id[DEVICE_ID_BYTES]);
 

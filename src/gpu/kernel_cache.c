@@ -37,7 +37,7 @@ static void remember_binary(const char *key, const kernel_binary *binary) {
     kept->size = binary->size;
     memcpy(kept->bytes, binary->bytes, binary->size);
     pthread_mutex_lock(&process_lock);
-    if (!optgpu_recent_add(&process_binaries, key, kept))
+    if (optgpu_recent_find(&process_binaries, key) || !optgpu_recent_add(&process_binaries, key, kept))
         free(kept);
     free(optgpu_recent_evict(&process_binaries, MOST_BINARIES_IN_PROCESS));
     pthread_mutex_unlock(&process_lock);

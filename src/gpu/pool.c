@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
+#include "gpu/fork.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -33,10 +34,10 @@ static optgpu_status allocate(memory_pool *pool, pool_block *block) {
 }
 
 static void destroy_block(memory_pool *pool, pool_block *block) {
-    if (pool->backend)
-        pool->backend->release(pool->device, pool->kind, block->memory);
-    else
+    if (!pool->backend)
         free(block->memory);
+    else if (!optgpu_driver_is_inherited(pool->backend))
+        pool->backend->release(pool->device, pool->kind, block->memory);
     free(block);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
+#include "gpu/fork.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,7 @@ void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes) {
 }
 
 void optgpu_session_close(gpu_session *session) {
-    if (!session)
+    if (!session || optgpu_driver_is_inherited(session->backend))
         return;
     const gpu_backend *backend = session->backend;
     if (session->solver.handle)

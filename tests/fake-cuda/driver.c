@@ -61,14 +61,27 @@ EXPORT(cuDeviceTotalMem_v2, size_t *bytes, int device) {
     return SUCCESS;
 }
 
+EXPORT(cuStreamCreate, void **stream) {
+    *stream = stream;
+    return SUCCESS;
+}
+
+EXPORT(cuModuleLoadData, const void **module, const void *image) {
+    *module = image;
+    return SUCCESS;
+}
+
 // clang-format off
 ANSWER(cuDevicePrimaryCtxRetain, SUCCESS)
 ANSWER(cuDevicePrimaryCtxRelease_v2, SUCCESS)
 ANSWER(cuCtxPushCurrent_v2, SUCCESS)
 ANSWER(cuCtxPopCurrent_v2, SUCCESS)
-ANSWER(cuStreamCreate, SUCCESS)
 ANSWER(cuStreamDestroy_v2, SUCCESS)
 ANSWER(cuStreamSynchronize, SUCCESS)
+ANSWER(cuPointerGetAttributes, SUCCESS)
+ANSWER(cuModuleUnload, SUCCESS)
+ANSWER(cuModuleGetFunction, SUCCESS)
+ANSWER(cuGetExportTable, NOT_SUPPORTED) /* NVRTC calls it. */
 ANSWER(cuGetErrorName, NOT_SUPPORTED)
 ANSWER(cuGetErrorString, NOT_SUPPORTED)
 ANSWER(cuMemAlloc_v2, NOT_SUPPORTED)
@@ -76,9 +89,5 @@ ANSWER(cuMemFree_v2, NOT_SUPPORTED)
 ANSWER(cuMemHostAlloc, NOT_SUPPORTED)
 ANSWER(cuMemFreeHost, NOT_SUPPORTED)
 ANSWER(cuMemcpyAsync, NOT_SUPPORTED)
-ANSWER(cuPointerGetAttributes, NOT_SUPPORTED)
-ANSWER(cuModuleLoadData, NOT_SUPPORTED)
-ANSWER(cuModuleUnload, NOT_SUPPORTED)
-ANSWER(cuModuleGetFunction, NOT_SUPPORTED)
 ANSWER(cuLaunchKernel, NOT_SUPPORTED)
 // clang-format on

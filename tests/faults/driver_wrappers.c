@@ -90,7 +90,8 @@ static pthread_mutex_t relayed_lock = PTHREAD_MUTEX_INITIALIZER;
 
 __attribute__((noinline)) static int relay(const relayed_function *function, const uintptr_t *words) {
     const call_role role = function->rule->role;
-    const bool fails = role != RELEASES && point_fails(role == ALLOCATES ? DEVICE_MEMORY : DRIVER_CALL, function->name);
+    const bool fails =
+        role != RELEASES && point_fails(role == ALLOCATES ? DEVICE_MEMORY : DRIVER_CALL, function->name);
     if (fails && role != WAITS)
         return function->rule->error;
     const int result = function->target(WORDS(ELEMENT));

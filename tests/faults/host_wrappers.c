@@ -72,7 +72,8 @@ __attribute__((format(printf, 2, 0))) static int print(char **text, const char *
     return length;
 }
 
-__attribute__((format(printf, 2, 3))) int wrapped_asprintf(char **text, const char *format, ...) __asm__("__wrap_asprintf");
+__attribute__((format(printf, 2, 3))) int wrapped_asprintf(char **text, const char *format,
+                                                           ...) __asm__("__wrap_asprintf");
 int wrapped_asprintf(char **text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -82,7 +83,8 @@ int wrapped_asprintf(char **text, const char *format, ...) {
 }
 
 /* What _FORTIFY_SOURCE makes of asprintf. */
-__attribute__((format(printf, 3, 4))) int wrapped_checked_asprintf(char **text, int level, const char *format, ...) __asm__("__wrap___asprintf_chk");
+__attribute__((format(printf, 3, 4))) int wrapped_checked_asprintf(char **text, int level, const char *format,
+                                                                   ...) __asm__("__wrap___asprintf_chk");
 int wrapped_checked_asprintf(char **text, int level, const char *format, ...) {
     (void)level;
     va_list arguments;

@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-enum { DEEPEST_STACK = 48, NO_POINT = -1 };
+/* A site is the wrapper and four or five of the library's functions. */
+enum { SITE_FRAMES = 7, DEEPEST_STACK = 48, NO_POINT = -1 };
 
 typedef struct {
     fault_point *listed;
@@ -40,10 +41,11 @@ void end_fault(void) {
 
 holdings current_holdings(void) { return (holdings){host_blocks, driver_objects}; }
 
-static uint64_t hash_of_callers(void) {
-    void *callers[DEEPEST_STACK];
-    const int depth = backtrace(callers, DEEPEST_STACK);
-    return hash_bytes(HASH_START, (const char *)callers, (size_t)depth * sizeof *callers);
+static fault_point describe_point(point_kind kind, const char *function) {
+    void *callers[DEEPEST_STACK] = {NULL};
+    backtrace(callers, DEEPEST_STACK);
+    return (fault_point){function, kind, hash_bytes(HASH_START, callers, SITE_FRAMES * sizeof *callers),
+                         hash_bytes(HASH_START, callers, sizeof callers)};
 }
 
 bool point_fails(point_kind kind, const char *function) {
@@ -52,9 +54,9 @@ bool point_fails(point_kind kind, const char *function) {
     pthread_mutex_lock(&plan_lock);
     const int64_t index = plan.passed++;
     if (index < plan.room)
-        plan.listed[index] = (fault_point){function, kind, hash_of_callers()};
+        plan.listed[index] = describe_point(kind, function);
     if (index == plan.failing)
-        plan.injected = (fault_point){function, kind, 0};
+        plan.injected = (fault_point){.function = function, .kind = kind};
     const bool fails = index == plan.failing || (plan.lasts && injected_fault() && kind == plan.injected.kind);
     pthread_mutex_unlock(&plan_lock);
     return fails;
@@ -63,4 +65,6 @@ bool point_fails(point_kind kind, const char *function) {
 /* Relaxed, or these would order the threads of every other test and hide their races from a sanitizer. */
 void count_host_blocks(int change) { atomic_fetch_add_explicit(&host_blocks, change, memory_order_relaxed); }
 
-void count_driver_objects(int change) { atomic_fetch_add_explicit(&driver_objects, change, memory_order_relaxed); }
+void count_driver_objects(int change) {
+    atomic_fetch_add_explicit(&driver_objects, change, memory_order_relaxed);
+}

@@ -11,7 +11,7 @@ typedef enum { HOST_MEMORY, DEVICE_MEMORY, DRIVER_CALL } point_kind;
 typedef struct {
     const char *function;
     point_kind kind;
-    uint64_t stack; /* a hash of the callers */
+    uint64_t site, stack; /* hashes of the nearest callers, and of all */
 } fault_point;
 
 /* A run in which nothing fails, and whose first `room` points are listed. */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_POINTS = 1 << 15, VISITS_TO_FAIL = 2 };
+enum { MOST_POINTS = 1 << 15, USUAL_VISITS = 8 };
 
 /* Bit i puts array i in device memory. */
 enum { ALL_ON_HOST = 0, ALL_ON_DEVICE = 0x3f, SOME_ON_DEVICE = 0x19 };
@@ -23,6 +23,8 @@ typedef struct {
 
 static sweep current;
 static bool has_repeated;
+static uint64_t failed_sites[MOST_POINTS];
+static int failed_site_count;
 
 static int64_t all_bytes(void) { return SCENARIO_ARRAYS * current.bytes; }
 
@@ -30,7 +32,8 @@ static bool is_on_device(int array) { return current.placement >> array & 1; }
 
 static void reset_arrays(void) {
     for (int i = 0; i < SCENARIO_ARRAYS; i++)
-        REQUIRE_OK(optgpu_copy(current.ctx, current.arrays.each[i], current.start + i * current.bytes, current.bytes));
+        REQUIRE_OK(
+            optgpu_copy(current.ctx, current.arrays.each[i], current.start + i * current.bytes, current.bytes));
 }
 
 static void read_arrays(char *to) {
@@ -62,8 +65,9 @@ static void check_host_arrays_are_at_rest(void) {
     REQUIRE_OK(optgpu_synchronize(current.ctx));
     for (int i = 0; i < SCENARIO_ARRAYS; i++)
         if (!is_on_device(i))
-            CHECK_TRIAL(memcmp(current.found + i * current.bytes, current.arrays.each[i], (size_t)current.bytes) == 0,
-                        "array %d was written after the call returned", i);
+            CHECK_TRIAL(
+                memcmp(current.found + i * current.bytes, current.arrays.each[i], (size_t)current.bytes) == 0,
+                "array %d was written after the call returned", i);
 }
 
 bool must_repeat_step(optgpu_status status, const char *call) {
@@ -102,23 +106,35 @@ static void run_trial(int64_t index, bool lasts) {
     plan_fault(index, lasts);
     holdings kept = run_scenario(current.found);
     const bool is_right = memcmp(current.found, current.wanted, (size_t)all_bytes()) == 0 ||
-                          (!has_repeated && differ_by_rounding(current.found, current.wanted, all_bytes(), current.scenario->type));
-    CHECK_TRIAL(is_right, "the answer differs %s",
-                has_repeated ? "the second time" : "without an error");
+                          (!has_repeated && differ_by_rounding(current.found, current.wanted, all_bytes(),
+                                                               current.scenario->type));
+    CHECK_TRIAL(is_right, "the answer differs %s", has_repeated ? "the second time" : "without an error");
     /* A fallback may have loaded a kernel, but only a leak grows again. */
     if (kept.host != 0 || kept.driver != 0) {
         plan_fault(index, lasts);
         kept = run_scenario(current.found);
     }
-    CHECK_TRIAL(kept.host == 0 && kept.driver == 0, "%" PRId64 " host blocks and %" PRId64 " driver objects leak",
-                kept.host, kept.driver);
+    CHECK_TRIAL(kept.host == 0 && kept.driver == 0,
+                "%" PRId64 " host blocks and %" PRId64 " driver objects leak", kept.host, kept.driver);
+}
+
+static bool is_new_site(uint64_t site) {
+    for (int i = 0; i < failed_site_count; i++)
+        if (failed_sites[i] == site)
+            return false;
+    REQUIRE(failed_site_count < MOST_POINTS);
+    failed_sites[failed_site_count++] = site;
+    return true;
 }
 
 static bool is_worth_failing(const fault_point *points, int64_t index) {
-    int visits = 0;
+    const char *most_visits = getenv("TEST_FAULT_VISITS");
+    if (!most_visits && test_device_is_gpu())
+        return is_new_site(points[index].site);
+    int64_t visits = 0;
     for (int64_t i = 0; i < index; i++)
         visits += points[i].stack == points[index].stack;
-    return visits < VISITS_TO_FAIL || getenv("TEST_EVERY_FAULT");
+    return visits < (most_visits ? strtoll(most_visits, NULL, 10) : USUAL_VISITS);
 }
 
 static void fail_each_point(void) {
@@ -178,11 +194,12 @@ static void sweep_scenario(const scenario *s, optgpu_context *ctx, int placement
 void sweep_on_test_device(const scenario *list, int count) {
     skip_without_fp64();
     const bool is_gpu = test_device_is_gpu();
+    failed_site_count = 0;
     for (const scenario *s = list; s < list + count; s++) {
         sweep_scenario(s, test_context(), ALL_ON_HOST);
         if (is_gpu)
             sweep_scenario(s, test_context(), ALL_ON_DEVICE);
-        if (is_gpu && getenv("TEST_EVERY_FAULT"))
+        if (is_gpu && getenv("TEST_FAULT_VISITS"))
             sweep_scenario(s, test_context(), SOME_ON_DEVICE);
     }
 }
@@ -190,6 +207,7 @@ void sweep_on_test_device(const scenario *list, int count) {
 void sweep_on_cpu_with_device_arrays(const scenario *list, int count) {
     skip_without_gpu();
     optgpu_context *cpu = NULL;
+    failed_site_count = 0;
     REQUIRE_OK(optgpu_context_create(&cpu, "cpu"));
     for (const scenario *s = list; s < list + count; s++)
         sweep_scenario(s, cpu, ALL_ON_DEVICE);

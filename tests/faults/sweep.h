@@ -1,6 +1,7 @@
 /* Runs a scenario once for each allocation or driver call in it, which then fails.
  *
- * A point that the same callers have already reached twice is passed over, unless $TEST_EVERY_FAULT is set. */
+ * A loop visits a point many times, so only the first $TEST_FAULT_VISITS from each stack of callers fail.
+ * Without the variable those are 8 on the CPU, and on a GPU a test fails each site only once. */
 #ifndef TESTS_FAULTS_SWEEP_H
 #define TESTS_FAULTS_SWEEP_H
 
@@ -37,10 +38,16 @@ struct scenario {
         begin_step(); \
     while (must_repeat_step(call, #call))
 
+/* For a STEP whose call ends with `wanted` unless there is a fault. */
+static inline optgpu_status expecting(optgpu_status wanted, optgpu_status got) {
+    return got == wanted ? OPTGPU_OK : got == OPTGPU_OK ? wanted : got;
+}
+
 void begin_step(void);
 bool must_repeat_step(optgpu_status status, const char *call);
 
-/* On the test's device with host arrays; on a GPU, also with device arrays and with both kinds. */
+/* On the test's device with host arrays; on a GPU, also with device arrays, and under that variable with both.
+ */
 void sweep_on_test_device(const scenario *list, int count);
 
 /* A "cpu" context gets the memory of the test's GPU. That needs no kernels. */

@@ -32,3 +32,9 @@ static const scenario passes[] = {
     {"a conversion", run_convert, .type = OPTGPU_F32, .m = 100},
 };
 SWEEP_TESTS(mixed_precision_passes, passes)
+
+TEST(chunks_in_transit_survive_each_fault) {
+    skip_without_gpu();
+    sweep_on_test_device(
+        &(scenario){"chunks", run_convert, .type = OPTGPU_F32, .m = 800000, .needs_host_arrays = true}, 1);
+}

@@ -1,10 +1,27 @@
 /* The arrays are A, the pivots or tau, B, and further results. fp32 is the same code, so only fp64 is here. */
 #include "faults/sweep.h"
+#include "support/blas_call.h"
 
 #define COLUMNS OPTGPU_COL_MAJOR
 
 typedef enum {
-    GETRF, GETRS, GESV, GETRI, GEDET, GECON, LANGE, TRANSPOSE, POTRF, POTRS, GEQRF, ORGQR, QR, LSTSQ, GESVD, SYEV, GEEV
+    GETRF,
+    GETRS,
+    GESV,
+    GETRI,
+    GEDET,
+    GECON,
+    LANGE,
+    TRANSPOSE,
+    POTRF,
+    POTRS,
+    GEQRF,
+    ORGQR,
+    QR,
+    LSTSQ,
+    GESVD,
+    SYEV,
+    GEEV
 } routine;
 
 /* Each square A is then positive definite, and is also good for the factors of some matrix. */
@@ -66,23 +83,50 @@ static void run_single(optgpu_context *ctx, const scenario_arrays *x, const scen
     STEP(call_single(ctx, x, s));
 }
 
+static void spoil_an_element(const scenario_arrays *x, const scenario *s) {
+    ((double *)x->a)[s->m + 1] = (double)NAN;
+}
+
+static void run_refused(optgpu_context *ctx, const scenario_arrays *x, const scenario *s) {
+    STEP(expecting(OPTGPU_INVALID_DATA, call_single(ctx, x, s)));
+}
+
 #define SINGLE(routine, m, n, k) \
     { #routine " of " #m " x " #n, run_single, strengthen_diagonals, OPTGPU_F64, m, n, k, 1, routine, false }
 
 static const scenario factorizations[] = {
-    SINGLE(GETRF, 7, 5, 0), SINGLE(GETRS, 6, 6, 2), SINGLE(GESV, 70, 70, 2), SINGLE(GETRI, 6, 6, 0),
-    SINGLE(GEDET, 6, 6, 0), SINGLE(GECON, 6, 6, 0), SINGLE(GECON, 66, 66, 0), SINGLE(LANGE, 7, 5, 0),
-    SINGLE(TRANSPOSE, 7, 5, 0), SINGLE(TRANSPOSE, 7, 5, 1), SINGLE(POTRF, 70, 70, 0), SINGLE(POTRS, 6, 6, 2),
-    SINGLE(GEQRF, 70, 66, 0), SINGLE(ORGQR, 7, 5, 0), SINGLE(QR, 7, 5, 0), SINGLE(QR, 300, 5, 0),
-    SINGLE(LSTSQ, 7, 5, 2), SINGLE(LSTSQ, 300, 5, 2), SINGLE(LSTSQ, 5, 7, 2),
+    SINGLE(GETRF, 7, 5, 0),
+    SINGLE(GETRS, 6, 6, 2),
+    SINGLE(GESV, 70, 70, 2),
+    SINGLE(GETRI, 6, 6, 0),
+    SINGLE(GEDET, 6, 6, 0),
+    SINGLE(GECON, 6, 6, 0),
+    SINGLE(GECON, 66, 66, 0),
+    SINGLE(LANGE, 7, 5, 0),
+    SINGLE(TRANSPOSE, 7, 5, 0),
+    SINGLE(TRANSPOSE, 7, 5, 1),
+    SINGLE(POTRF, 70, 70, 0),
+    SINGLE(POTRS, 6, 6, 2),
+    SINGLE(GEQRF, 70, 66, 0),
+    SINGLE(ORGQR, 7, 5, 0),
+    SINGLE(QR, 7, 5, 0),
+    SINGLE(QR, 300, 5, 0),
+    SINGLE(LSTSQ, 7, 5, 2),
+    SINGLE(LSTSQ, 300, 5, 2),
+    SINGLE(LSTSQ, 5, 7, 2),
+    {"GETRF of a NaN", run_refused, spoil_an_element, .m = 7, .n = 5, .variant = GETRF},
     {"LSTSQ of a deficient matrix", run_single, repeat_a_column, .m = 7, .n = 5, .k = 2, .variant = LSTSQ},
-    SINGLE(GESVD, 6, 6, 0), SINGLE(GESVD, 5, 7, 0), SINGLE(GESVD, 300, 5, 0), SINGLE(SYEV, 6, 6, 0), SINGLE(GEEV, 6, 6, 0),
+    SINGLE(GESVD, 6, 6, 0),
+    SINGLE(GESVD, 5, 7, 0),
+    SINGLE(GESVD, 300, 5, 0),
+    SINGLE(SYEV, 6, 6, 0),
+    SINGLE(GEEV, 6, 6, 0),
 };
 SWEEP_TESTS(factorizations, factorizations)
 
 TEST(cusolvers_iterations_survive_each_fault) {
-    if (strncmp(optgpu_context_device(test_context()), "cuda", 4) != 0)
-        SKIP("it needs CUDA");
+    if (!test_device_is_cuda())
+        SKIP("it needs a CUDA device");
     const scenario list[] = {SINGLE(SYEV, 128, 128, 0), SINGLE(GESVD, 128, 128, 0)};
     sweep_on_test_device(list, COUNT_OF(list));
 }
@@ -95,7 +139,8 @@ static optgpu_status call_batched(optgpu_context *ctx, const scenario_arrays *x,
     case GETRF:
         return optgpu_getrf_strided_batched(BATCH, n, x->a, n, size, x->b, n, x->f, s->count);
     case GETRS:
-        return optgpu_getrs_strided_batched(BATCH, 'N', n, k, x->a, n, size, x->b, n, x->c, n, n * k, x->f, s->count);
+        return optgpu_getrs_strided_batched(BATCH, 'N', n, k, x->a, n, size, x->b, n, x->c, n, n * k, x->f,
+                                            s->count);
     case POTRF:
         return optgpu_potrf_strided_batched(BATCH, 'L', n, x->a, n, size, x->f, s->count);
     case POTRS:
@@ -105,8 +150,8 @@ static optgpu_status call_batched(optgpu_context *ctx, const scenario_arrays *x,
     case ORGQR:
         return optgpu_orgqr_strided_batched(BATCH, m, n, n, x->a, m, size, x->b, n, x->f, s->count);
     default:
-        return optgpu_gesvdj_strided_batched(BATCH, 'V', m, n, x->a, m, size, x->c, n, x->d, m, size, x->e, n, n * n, 0,
-                                             0, x->f, s->count);
+        return optgpu_gesvdj_strided_batched(BATCH, 'V', m, n, x->a, m, size, x->c, n, x->d, m, size, x->e, n,
+                                             n * n, 0, 0, x->f, s->count);
     }
 }
 

@@ -1,12 +1,10 @@
-/* Making contexts, models and kernels, and asking about devices. */
+/* Making contexts and models, and asking about devices. */
 #include "faults/sweep.h"
-#include "gpu/context.h"
-#include "gpu/mock_device.h"
 
 static void use_new_context(optgpu_context *shared, const scenario_arrays *x, const scenario *s) {
     optgpu_context *ctx = NULL;
     void *memory = NULL, *stream = NULL;
-    STEP(optgpu_context_create(&ctx, s->variant ? "auto" : optgpu_context_device(shared)));
+    STEP(optgpu_context_create(&ctx, optgpu_context_device(shared)));
     STEP(optgpu_malloc(ctx, 8 * s->m, &memory));
     STEP(optgpu_context_get_stream(ctx, &stream));
     STEP(optgpu_context_set_stream(ctx, stream));
@@ -24,6 +22,9 @@ static void ask_about_device(optgpu_context *ctx, const scenario_arrays *x, cons
     int hints = 0;
     optgpu_type type = s->type;
     optgpu_support support = OPTGPU_SUPPORT_NONE;
+    optgpu_context *opened = NULL;
+    STEP(optgpu_context_create(&opened, device));
+    optgpu_context_destroy(opened);
     STEP(optgpu_device_get_text(device, OPTGPU_DEVICE_NAME, text, sizeof text));
     STEP(optgpu_device_get_matrix_tile(device, type, &number, &number, &number));
     STEP(optgpu_device_recommend_precision(device, &type));
@@ -45,9 +46,12 @@ static void make_models(optgpu_context *ctx, const scenario_arrays *x, const sce
     }
 }
 
-TEST(contexts_and_queries_survive_each_fault) {
+TEST(opening_and_asking_about_a_device_survive_each_fault) {
+    sweep_on_test_device(&(scenario){"queries", ask_about_device, .needs_host_arrays = true}, 1);
+}
+
+TEST(memory_streams_and_models_survive_each_fault) {
     const scenario list[] = {{"a context", use_new_context, .m = 4, .needs_host_arrays = true},
-                             {"queries", ask_about_device, .needs_host_arrays = true},
                              {"models", make_models, .variant = 3, .needs_host_arrays = true}};
     sweep_on_test_device(list, COUNT_OF(list));
 }

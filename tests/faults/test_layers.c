@@ -5,12 +5,13 @@ static void run_layer_norm(optgpu_context *ctx, const scenario_arrays *x, const 
 }
 
 static void run_attention(optgpu_context *ctx, const scenario_arrays *x, const scenario *s) {
-    STEP(optgpu_attention(ctx, s->type, OPTGPU_HEADS_OUTER, OPTGPU_MASK_CAUSAL, 1, s->count, s->m, s->m, s->n, 0.25,
-                          x->a, x->b, x->c, x->d));
+    STEP(optgpu_attention(ctx, s->type, OPTGPU_HEADS_OUTER, OPTGPU_MASK_CAUSAL, 1, s->count, s->m, s->m, s->n,
+                          0.25, x->a, x->b, x->c, x->d));
 }
 
 static void run_convolution(optgpu_context *ctx, const scenario_arrays *x, const scenario *s) {
-    STEP(optgpu_conv2d(ctx, s->type, 1, s->count, s->m, s->n, 2, 3, 3, 1, 1, 1, 1, 1, 1, x->a, x->b, x->c, x->d));
+    STEP(optgpu_conv2d(ctx, s->type, 1, s->count, s->m, s->n, 2, 3, 3, 1, 1, 1, 1, 1, 1, x->a, x->b, x->c,
+                       x->d));
 }
 
 static const scenario layers[] = {

@@ -91,14 +91,14 @@ static optgpu_status find_compiler(void *device, const char **identity) {
 static optgpu_status compile(void *device, const char *source, kernel_binary *binary) {
     ((mock_counters *)device)->compilations++;
     *binary = (kernel_binary){strdup(source), strlen(source) + 1};
-    return OPTGPU_OK;
+    return binary->bytes ? OPTGPU_OK : FAIL_NO_MEMORY("a kernel");
 }
 
 static optgpu_status load(void *device, const kernel_binary *binary, const char *entry, void **kernel) {
     (void)entry;
-    ((mock_counters *)device)->loaded_kernels++;
     *kernel = strndup(binary->bytes, binary->size);
-    return OPTGPU_OK;
+    ((mock_counters *)device)->loaded_kernels += *kernel != NULL;
+    return *kernel ? OPTGPU_OK : FAIL_NO_MEMORY("a kernel");
 }
 
 static void unload(void *device, void *kernel) {

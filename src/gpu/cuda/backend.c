@@ -124,9 +124,14 @@ static bool locate(const void *address, int *ordinal) {
     unsigned type = 0;
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     void *values[] = {&type, ordinal};
-    return optgpu_cuda_is_loaded() &&
-           cuda->cuPointerGetAttributes(2, attributes, values, device_address(address)) == CUDA_SUCCESS &&
-           type == CU_MEMORYTYPE_DEVICE;
+    if (!optgpu_cuda_is_loaded())
+        return false;
+    const CUresult result = cuda->cuPointerGetAttributes(2, attributes, values, device_address(address));
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_INVALID_VALUE)
+        return result == CUDA_SUCCESS && type == CU_MEMORYTYPE_DEVICE;
+    optgpu_cuda_check(result, "finding where an array is");
+    *ordinal = -1;
+    return true;
 }
 
 static bool find_allocation(void *device, const void *address, uintptr_t *begin, uintptr_t *bytes) {

@@ -63,7 +63,8 @@ optgpu_status optgpu_nvrtc_find(int driver_major, int architecture, char identit
     pthread_mutex_unlock(&load_lock);
     TRY(status);
     int major = 0, minor = 0;
-    nvrtc.nvrtcVersion(&major, &minor);
+    if (nvrtc.nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
+        return FAIL(OPTGPU_DEVICE_ERROR, "NVRTC failed to give its version");
     if (!knows_architecture(architecture))
         return FAIL(
             OPTGPU_DEVICE_UNAVAILABLE,
@@ -75,6 +76,8 @@ optgpu_status optgpu_nvrtc_find(int driver_major, int architecture, char identit
 }
 
 static optgpu_status report(nvrtcProgram program, nvrtcResult result) {
+    if (result == NVRTC_ERROR_OUT_OF_MEMORY)
+        return FAIL_NO_MEMORY("compiling a kernel");
     size_t size = 0;
     char *log =
         program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(size + 1, 1) : NULL;
@@ -83,7 +86,7 @@ static optgpu_status report(nvrtcProgram program, nvrtcResult result) {
     optgpu_set_error(-1, "NVRTC could not compile a kernel (%s): %s", nvrtc.nvrtcGetErrorString(result),
                      log ? log : "");
     free(log);
-    return result == NVRTC_ERROR_OUT_OF_MEMORY ? OPTGPU_OUT_OF_MEMORY : OPTGPU_DEVICE_ERROR;
+    return OPTGPU_DEVICE_ERROR;
 }
 
 static nvrtcResult build(nvrtcProgram program, int architecture, kernel_binary *binary) {

@@ -10,14 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 cuda_api optgpu_cuda;
 
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 static atomic_bool loaded;
 static char load_problem[512];
-static _Atomic pid_t starting_process;
 
 static void load(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -37,9 +35,6 @@ static void load(void) {
 optgpu_status optgpu_cuda_check(CUresult result, const char *doing) {
     if (result == CUDA_SUCCESS)
         return OPTGPU_OK;
-    if (starting_process != 0 && starting_process != getpid())
-        return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
-                    "CUDA was started before this process was forked, and cannot be used in it; fork first");
     const char *name = NULL, *meaning = NULL;
     optgpu_cuda.cuGetErrorName(result, &name);
     optgpu_cuda.cuGetErrorString(result, &meaning);
@@ -60,10 +55,9 @@ optgpu_status optgpu_cuda_start(int *device_count) {
                                                "CUDA_VISIBLE_DEVICES, or use the device \"cpu\"");
     if (optgpu_cuda_check(result, "starting") != OPTGPU_OK)
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE,
-                    "%s; check the NVIDIA driver with nvidia-smi, or use the device \"cpu\"",
-                    optgpu_last_error());
-    pid_t nobody = 0;
-    atomic_compare_exchange_strong(&starting_process, &nobody, getpid());
+                    "%s; check the NVIDIA driver with nvidia-smi%s, or use the device \"cpu\"",
+                    optgpu_last_error(),
+                    result == CUDA_ERROR_NOT_INITIALIZED ? " and that no parent used CUDA before forking" : "");
     return OPTGPU_OK;
 }
 

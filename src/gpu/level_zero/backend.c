@@ -79,14 +79,21 @@ static optgpu_status open_device(int ordinal, void **device) {
     return status;
 }
 
+/* The reset comes first, so that no failure leaves the event signalled for the next wait. */
+static optgpu_status queue_signal(const level_zero_device *device, ze_command_list_handle_t list) {
+    TRY(CALL(zeEventHostReset(device->finished), "waiting for the device"));
+    return CALL(zeCommandListAppendBarrier(list, device->finished, 0, NULL), "waiting for the device");
+}
+
 /* Loaders before 1.9 cannot wait for a list, only for an event. */
 static optgpu_status synchronize(void *device, void *stream) {
     level_zero_device *owner = device;
+    /* Giving up leaves work running on memory that is about to be freed, so it is worth a second try. */
+    if (queue_signal(owner, stream) != OPTGPU_OK)
+        TRY(queue_signal(owner, stream));
     if (owner->unfinished == stream)
         owner->unfinished = NULL;
-    TRY(CALL(zeCommandListAppendBarrier(stream, owner->finished, 0, NULL), "waiting for the device"));
-    TRY(CALL(zeEventHostSynchronize(owner->finished, UINT64_MAX), "waiting for the device"));
-    return CALL(zeEventHostReset(owner->finished), "waiting for the device");
+    return CALL(zeEventHostSynchronize(owner->finished, UINT64_MAX), "waiting for the device");
 }
 
 /* Level Zero frees things at once, even if queued work still needs them. */
@@ -98,7 +105,9 @@ static void finish_queued_work(level_zero_device *device) {
 /* A list starts its commands in order, but lets them overlap unless a barrier is between them. */
 static optgpu_status keep_order(level_zero_device *device, ze_command_list_handle_t list) {
     device->unfinished = list;
-    return CALL(zeCommandListAppendBarrier(list, NULL, 0, NULL), "ordering commands");
+    /* The command is already queued, and waiting for it keeps the order too. */
+    return ze->zeCommandListAppendBarrier(list, NULL, 0, NULL) == ZE_RESULT_SUCCESS ? OPTGPU_OK
+                                                                                    : synchronize(device, list);
 }
 
 static optgpu_status allocate(void *device, memory_kind kind, int64_t bytes, void **memory) {

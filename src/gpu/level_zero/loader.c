@@ -11,10 +11,11 @@ enum { INTEL_VENDOR_ID = 0x8086, MOST_DRIVERS = 8, MOST_GPUS = 64 };
 level_zero_api optgpu_level_zero;
 static const level_zero_api *const ze = &optgpu_level_zero;
 
-static pthread_once_t start_once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool is_settled;
 static intel_gpu gpus[MOST_GPUS];
 static atomic_int gpu_count; /* Each entry is complete before it is counted. */
-static char start_problem[512];
+static char absence[512];
 
 optgpu_status optgpu_level_zero_check(ze_result_t result, const char *doing) {
     switch (result) {
@@ -85,30 +86,45 @@ static optgpu_status discover(void) {
     return OPTGPU_OK;
 }
 
+/* What is missing stays so, but a call that failed is tried again the next time. */
 static void start(void) {
-    if (discover() != OPTGPU_OK)
-        snprintf(start_problem, sizeof start_problem, "%s", optgpu_last_error());
+    pthread_mutex_lock(&start_lock);
+    if (!is_settled) {
+        const optgpu_status status = discover();
+        if (status == OPTGPU_DEVICE_UNAVAILABLE)
+            snprintf(absence, sizeof absence, "%s", optgpu_last_error());
+        is_settled = status == OPTGPU_OK || status == OPTGPU_DEVICE_UNAVAILABLE;
+    }
+    pthread_mutex_unlock(&start_lock);
 }
 
 optgpu_status optgpu_level_zero_start(int *device_count) {
-    pthread_once(&start_once, start);
+    if (!is_settled)
+        start();
     *device_count = gpu_count;
-    return gpu_count > 0 ? OPTGPU_OK
-                         : FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s, or use the device \"cpu\"", start_problem);
+    if (*device_count > 0)
+        return OPTGPU_OK;
+    return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "%s, or use the device \"cpu\"",
+                is_settled && *absence ? absence : optgpu_last_error());
 }
 
 const intel_gpu *optgpu_level_zero_gpu(int ordinal) { return &gpus[ordinal]; }
 
 bool optgpu_level_zero_locate(const void *address, int *ordinal) {
+    bool has_failed = false;
     for (int i = 0; i < gpu_count; i++) {
         ze_memory_allocation_properties_t properties = {.stype =
                                                             ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
         ze_device_handle_t holder = NULL;
-        if (ze->zeMemGetAllocProperties(gpus[i].context, address, &properties, &holder) == ZE_RESULT_SUCCESS &&
-            properties.type == ZE_MEMORY_TYPE_DEVICE && holder == gpus[i].handle) {
+        const ze_result_t result = ze->zeMemGetAllocProperties(gpus[i].context, address, &properties, &holder);
+        if (result == ZE_RESULT_SUCCESS && properties.type == ZE_MEMORY_TYPE_DEVICE &&
+            holder == gpus[i].handle) {
             *ordinal = i;
             return true;
         }
+        if (result != ZE_RESULT_ERROR_INVALID_ARGUMENT)
+            has_failed |= optgpu_level_zero_check(result, "finding where an array is") != OPTGPU_OK;
     }
-    return false;
+    *ordinal = -1;
+    return has_failed;
 }

@@ -52,8 +52,11 @@ optgpu_status optgpu_level_zero_check(ze_result_t result, const char *doing);
 /* Fills an array through a call that takes a count and a list, and leaves the number of entries in `count`.
  * It asks for the number first, because older drivers do not lower a count that is too large. */
 #define LIST_FROM(function, count, array, ...) \
-    ((count) = 0, optgpu_level_zero.function(__VA_ARGS__, &(count), NULL), \
-     (count) = (uint32_t)smaller(count, COUNT_OF(array)), \
-     optgpu_level_zero.function(__VA_ARGS__, &(count), array))
+    __extension__({ \
+        (count) = 0; \
+        const ze_result_t counted = optgpu_level_zero.function(__VA_ARGS__, &(count), NULL); \
+        (count) = (uint32_t)smaller(count, COUNT_OF(array)); \
+        counted == ZE_RESULT_SUCCESS ? optgpu_level_zero.function(__VA_ARGS__, &(count), array) : counted; \
+    })
 
 #endif

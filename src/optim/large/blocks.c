@@ -91,6 +91,7 @@ static optgpu_status evaluate_group(evaluator *self, const request_group *group)
 
 static optgpu_status evaluate(evaluator *self, evaluation *list, int64_t count) {
     block_evaluator *blocks = (block_evaluator *)self;
+    TRY(blocks->unreported);
     const optgpu_status status = optgpu_evaluate_in_groups(&blocks->sender, list, count, evaluate_group, self);
     if (status != OPTGPU_OK)
         blocks->post.shipments[blocks->post.latest].unsent = 0;

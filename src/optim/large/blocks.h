@@ -34,6 +34,8 @@ typedef struct {
     char *stacks, *damped, *tau;
     char *narrow, *narrow_product;
     optgpu_amp_scaler *own_scaler;
+
+    optgpu_status unreported; /* a driver's failure in add_diagonal, which the next evaluation returns */
 } block_evaluator;
 
 /* Rows of a group of requests, whose residuals, weights and Jacobian are in the evaluator. */

@@ -130,5 +130,10 @@ static optgpu_status add_diagonal(block_evaluator *blocks, char *triangle, doubl
 }
 
 bool optgpu_add_diagonal_on_gpu(evaluator *self, void *triangle, double multiplier, const void *diagonal) {
-    return add_diagonal((block_evaluator *)self, triangle, multiplier, diagonal) == OPTGPU_OK;
+    block_evaluator *blocks = (block_evaluator *)self;
+    const optgpu_status status = add_diagonal(blocks, triangle, multiplier, diagonal);
+    /* The host can make up for too little memory, but a driver that failed may have written the triangle. */
+    if (status == OPTGPU_DEVICE_ERROR)
+        blocks->unreported = status;
+    return status == OPTGPU_OK;
 }

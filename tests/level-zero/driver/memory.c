@@ -23,11 +23,20 @@ void set_device_memory_accessible(bool accessible) {
             mprotect(b->pages, b->page_bytes, accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
+static bool has_room_for(size_t bytes) {
+    const char *limit = getenv("ZE_TEST_MEMORY_LIMIT");
+    for (const block *b = blocks; b; b = b->next)
+        bytes += b->type == ZE_MEMORY_TYPE_DEVICE ? b->page_bytes : 0;
+    return !limit || bytes <= strtoull(limit, NULL, 10);
+}
+
 static ze_result_t allocate(ze_memory_type_t type, size_t bytes, size_t alignment, void **memory) {
     if (bytes == 0 || bytes > runtime.largest_allocation)
         return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
     bytes = round_up(bytes, alignment > 64 ? alignment : 64);
     const size_t page_bytes = round_up(bytes, PAGE);
+    if (type == ZE_MEMORY_TYPE_DEVICE && !has_room_for(page_bytes))
+        return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
     char *pages = mmap(NULL, page_bytes + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
@@ -36,7 +45,8 @@ static ze_result_t allocate(ze_memory_type_t type, size_t bytes, size_t alignmen
     block *added = allocate_or_abort(sizeof *added);
     *added = (block){blocks, pages, page_bytes, pages + page_bytes - bytes, type};
     blocks = added;
-    set_device_memory_accessible(false);
+    if (type == ZE_MEMORY_TYPE_DEVICE)
+        mprotect(pages, page_bytes, PROT_NONE);
     *memory = added->start;
     return OK;
 }
@@ -52,15 +62,17 @@ static ze_result_t allocate_on_host(ze_context_handle_t context, const ze_host_m
     return allocate(ZE_MEMORY_TYPE_HOST, bytes, alignment, memory);
 }
 
-/* The addresses stay reserved, so a command that is still queued faults instead of hitting a new block. */
+/* The addresses stay reserved, so a command that is still queued faults instead of hitting a new block. A fresh
+ * mapping merges with its neighbours, and a process may have only so many. */
 static ze_result_t release(ze_context_handle_t context, void *memory) {
     for (block **link = &blocks; *link; link = &(*link)->next) {
         block *found = *link;
         if (found->start != memory)
             continue;
         *link = found->next;
-        mprotect(found->pages, found->page_bytes, PROT_NONE);
-        madvise(found->pages, found->page_bytes, MADV_DONTNEED);
+        if (mmap(found->pages, found->page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED)
+            abort();
         free(found);
         return OK;
     }

@@ -28,5 +28,6 @@ void *lasting_memory(int64_t bytes);
 void check_answers(void);
 void check_features(void);
 void check_failures(void);
+void check_exhaustion(void);
 
 #endif
