@@ -16,9 +16,10 @@ static int bit_of(const gpu_backend *backend) {
 
 static void enter_child(void) {
     inherited = started;
-    /* GCC's runtime would wait for ever for the parent's threads; LLVM's starts new ones. Unlike a number of
-     * threads, this limit also overrides a region's num_threads. */
+    /* GCC's runtime would wait for ever for the parent's threads; LLVM's starts new ones. The first limit is
+     * what code plans its shares by, and only the second overrides a region's num_threads. */
 #ifndef KMP_VERSION_MAJOR
+    omp_set_num_threads(1);
     omp_set_max_active_levels(0);
 #endif
 }

@@ -67,7 +67,7 @@ static int repeat_work(optgpu_context *ctx, void *wanted) {
     return 0;
 }
 
-TEST(a_child_forked_after_threaded_work_gives_the_same_bits) {
+TEST(a_child_forked_after_threaded_work_gives_the_same_answers) {
     optgpu_context *ctx = NULL;
     results *wanted = TEST_ARRAY(results, 1);
     const int threads = omp_get_max_threads(), levels = omp_get_max_active_levels();
