@@ -3,7 +3,7 @@
 EXAMPLES := $(addprefix $(BUILD)/examples/optim/,first_fit devices spots spline_psf nist ode_fit gauss_newton t2_map \
                                                 mixed_precision)
 BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_spots gpu_counts gpu_features gpu_amp cpu_spots)
-LARGE_BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_long_fit gpu_wide_fits $(if $(CUDA_ROOT),gpu_mixed))
+LARGE_BENCHMARKS := $(addprefix $(BUILD)/bench/,gpu_workloads gpu_long_fit gpu_wide_fits $(if $(CUDA_ROOT),gpu_mixed))
 MATRIX_BENCHMARKS := $(if $(CUDA_ROOT),$(addprefix $(BUILD)/bench/,gpu_gemm gpu_jacobian gpu_linalg gpu_batched))
 EXAMPLE_HELPERS := $(addprefix $(BUILD)/examples/optim/,nist_problem.o spot_data.o)
 MGH_BENCHMARK := $(BUILD)/bench/mgh
@@ -11,7 +11,7 @@ TEST_RUNNER := $(BUILD)/tests/run
 LAUNCH_SHAPES := $(BUILD)/tests/level-zero/launch_shapes
 FAKE_DRIVER := $(if $(CUDA_ROOT),$(BUILD)/tests/fake-cuda/libcuda.so.1)
 NETLIB_SHIM := $(BUILD)/tests/netlib/shim.so
-TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
+TEST_SOURCES := $(filter-out tests/fake-cuda/% tests/netlib/% tests/fuzz/% %/launch_shapes.c $(LEFT_OUT),$(sort $(wildcard tests/*.c tests/*/*.c)))
 PROGRAM_FLAGS := $(BASE_FLAGS) -Iexamples/optim -isystem /usr/include/cminpack-1 $(if $(CUDA_ROOT),-idirafter $(CUDA_ROOT)/include)
 TEST_FLAGS := $(PROGRAM_FLAGS) -Isrc -Itests -Ibench $(BACKEND_FLAGS)
 # tests/faults/ stands between the library and these, to make them fail.
@@ -51,7 +51,8 @@ $(MGH_BENCHMARK) $(TEST_RUNNER): $(BUILD)/bench/mgh_problems.o $(BUILD)/bench/mg
 $(BUILD)/bench/cpu_spots $(MGH_BENCHMARK): EXTRA_LIBS := -lcminpack
 $(MATRIX_BENCHMARKS): $(BUILD)/bench/matrix_work.o
 $(MATRIX_BENCHMARKS) $(BUILD)/bench/gpu_mixed: EXTRA_LIBS := -L$(CUDA_ROOT)/lib64 -Wl,-rpath,$(CUDA_ROOT)/lib64 -lcublas
-$(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/,bench/batched_work.o bench/batched_accuracy.o tests/linalg/batched_residuals.o)
+$(BUILD)/bench/gpu_batched: $(addprefix $(BUILD)/bench/,batched_work.o batched_accuracy.o)
+$(BUILD)/bench/gpu_batched $(TEST_RUNNER): $(BUILD)/bench/batched_residuals.o
 $(BUILD)/bench/gpu_linalg: $(BUILD)/bench/solver_work.o
 $(BUILD)/bench/gpu_linalg $(BUILD)/bench/gpu_batched: EXTRA_LIBS += -lcusolver
 $(TEST_RUNNER): private EXTRA_LIBS := -lcunit -lcminpack $(WRAP_ALLOCATORS) -Wl,--wrap=dlsym
