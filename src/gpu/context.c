@@ -1,5 +1,6 @@
 #include "gpu/context.h"
 
+#include "core/addressable.h"
 #include "core/error.h"
 #include "core/sizes.h"
 #include "gpu/fork.h"
@@ -213,7 +214,7 @@ optgpu_status optgpu_trim(optgpu_context *ctx) {
 
 optgpu_status optgpu_copy(optgpu_context *ctx, void *to, const void *from, int64_t bytes) {
     REQUIRE_POINTER(ctx);
-    REQUIRE_NOT_NEGATIVE(bytes);
+    TRY(check_element_count("bytes", bytes, 1));
     if (bytes == 0)
         return OPTGPU_OK;
     REQUIRE_POINTER(to);

@@ -11,7 +11,7 @@ CALL(optgpu_context_get_statistic, CTX, KEY(key, optgpu_statistic, OPTGPU_STAT_R
 CALL(optgpu_malloc, CTX, COUNT(bytes, 0), RESULT(memory, void *))
 CALL(optgpu_free, CTX, FREE(memory, NULL))
 CALL(optgpu_trim, CTX)
-CALL(optgpu_copy, CTX, ARRAY(to, s_values), ARRAY(from, d_values), COUNT(bytes, 8))
+CALL(optgpu_copy, CTX, ARRAY(to, s_values), ARRAY(from, d_values), SIZE(bytes, 8))
 CALL(optgpu_synchronize, CTX)
 
 CALL(optgpu_device_count, RESULT(count, int64_t))
