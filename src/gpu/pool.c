@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
-#include "gpu/fork.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -36,7 +35,7 @@ static optgpu_status allocate(memory_pool *pool, pool_block *block) {
 static void destroy_block(memory_pool *pool, pool_block *block) {
     if (!pool->backend)
         free(block->memory);
-    else if (!optgpu_driver_is_inherited(pool->backend))
+    else if (!pool->is_inherited(pool->backend))
         pool->backend->release(pool->device, pool->kind, block->memory);
     free(block);
 }

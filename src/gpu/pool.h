@@ -10,6 +10,8 @@ typedef struct pool_block pool_block;
 typedef struct {
     const gpu_backend *backend;
     void *device;
+    /* That of gpu/fork.h. liboptgpu_mpi.so has its own copy of the pool's code, and cannot link to it. */
+    bool (*is_inherited)(const gpu_backend *backend);
     memory_kind kind;
     int64_t largest_block; /* on the device */
     int64_t most_idle_bytes;

@@ -15,6 +15,7 @@ static optgpu_status start(gpu_session *session) {
     session->pool = (memory_pool){.backend = backend,
                                   .largest_block = session->description.largest_allocation,
                                   .device = session->device,
+                                  .is_inherited = optgpu_driver_is_inherited,
                                   .most_idle_bytes = session->description.memory_bytes / 8};
     session->pinned_pool = session->pool;
     session->pinned_pool.kind = MEMORY_PINNED;
