@@ -97,8 +97,8 @@ the_shared_mpi_library_has_no_state_and_reports_errors() {
     objdump -t "$prefix/lib/liboptgpu_mpi.so" | awk '/ \.t?(data|bss)\t/ { print $NF }' >variables
     grep __dso_handle variables
     fails grep -vE '^(\.t?data|\.t?bss|__dso_handle|__TMC_END__|__cpu_[a-z0-9]+|completed\.[0-9]+)$' variables
-    cc -D_GNU_SOURCE -I"$root/src" -I"$examples" "$root"/tests/mpi/ranks/*.c "$examples/spot_data.c" \
-        $(pkg-config --cflags --libs optgpu-mpi)
+    cc -D_GNU_SOURCE -I"$root/src" -I"$examples" "$root"/tests/mpi/ranks/{main,problem,successes,failures}.c \
+        "$examples/spot_data.c" $(pkg-config --cflags --libs optgpu-mpi)
     uses_shared_library a.out
     on_ranks 3 ./a.out failures | grep 'all ranks passed'
 }

@@ -45,6 +45,8 @@ TEST(bounds_losses_batches_and_callbacks_work_across_ranks) { check_scenario(3, 
 
 TEST(a_failure_on_one_rank_ends_the_fit_on_all) { check_scenario(3, "failures"); }
 
+TEST(each_failed_allocation_on_one_rank_ends_the_fit_on_all) { check_scenario(3, "exhaustion"); }
+
 TEST(fortran_ranks_share_a_fit_and_a_refusal) {
     CHECK_CONTAINS(run_on_ranks(3, "tests/fortran/mpi_ranks_f90", ""), "checks passed");
 }

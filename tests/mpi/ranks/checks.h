@@ -28,6 +28,8 @@ void *lasting_memory(int64_t bytes);
 void check_answers(void);
 void check_features(void);
 void check_failures(void);
-void check_exhaustion(void);
+
+/* It needs wrapped allocators, so a program that is linked to the shared libraries goes without. */
+__attribute__((weak)) void check_exhaustion(void);
 
 #endif

@@ -151,5 +151,4 @@ void check_failures(void) {
     check_cancel(1, (problem_kind){OPTGPU_F64, 3, 4000, 12, .empty_ranks = 5}, OPTGPU_STATE_NOT_BEGUN);
     check_mismatches();
     check_invalid_problems();
-    check_exhaustion();
 }

@@ -50,7 +50,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"answers", check_answers}, {"features", check_features}, {"failures", check_failures}};
+    } scenarios[] = {{"answers", check_answers},
+                     {"features", check_features},
+                     {"failures", check_failures},
+                     {"exhaustion", check_exhaustion}};
     check_mpi_is_needed();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -63,7 +66,7 @@ int main(int argc, char **argv) {
     int found = 0;
     while (found < COUNT_OF(scenarios) && !(argc == 2 && strcmp(argv[1], scenarios[found].name) == 0))
         found++;
-    if (EXPECT(found < COUNT_OF(scenarios)))
+    if (EXPECT(found < COUNT_OF(scenarios) && scenarios[found].run))
         scenarios[found].run();
     MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0 && failures == 0)
