@@ -21,7 +21,8 @@ typedef enum optgpu_input {
     OPTGPU_IN_UPPER = 3,    /* n reals; +infinity is none */
     OPTGPU_IN_FIXED = 4,    /* n int32_t: nonzero holds a parameter at its start */
     /* fits + 1 int64_t in all, whatever the stride. Fit i owns the elements from offsets[i] up to
-     * offsets[i + 1] of each per-point array whose stride is not 0, and `points` is the longest fit. */
+     * offsets[i + 1] of each per-point array whose stride is not 0, and `points` is at least the longest fit.
+     */
     OPTGPU_IN_OFFSETS = 5
 } optgpu_input;
 
@@ -147,7 +148,7 @@ optgpu_status optgpu_curve_fit(optgpu_context *ctx, const char *formula, const c
                                double *errors);
 
 /* A plan with default options and no arrays. `type`, OPTGPU_F64 or OPTGPU_F32, is that of all its real arrays.
- * The plan keeps its context and model alive. */
+ * The plan keeps its context and model alive. After a failure *fit is NULL. */
 optgpu_status optgpu_fit_create(optgpu_fit **fit, optgpu_context *ctx, const optgpu_model *model,
                                 optgpu_type type);
 

@@ -16,7 +16,7 @@ typedef struct optgpu_model optgpu_model;
 
 /* A model from a formula such as "a*exp(-b*x)+c". `parameters` is "a,b,c"; every other name is a data variable
  * or, if it is indexed as in t[i], a table. With "" for the parameters a model can be evaluated, but not
- * fitted. A mistake is OPTGPU_INVALID_FORMULA. */
+ * fitted. A mistake is OPTGPU_INVALID_FORMULA. After a failure *model is NULL. */
 optgpu_status optgpu_model_parse(optgpu_model **model, const char *formula, const char *parameters);
 
 /* Lists the ready formulas, such as "gaussian" or "polynomial3"; an index past the end gives NULL. The

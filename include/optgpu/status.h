@@ -24,7 +24,8 @@ typedef enum optgpu_status {
     OPTGPU_NOT_POSITIVE_DEFINITE = 12
 } optgpu_status;
 
-/* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. */
+/* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. After a
+ * success it and the index mean nothing. */
 const char *optgpu_last_error(void);
 
 /* The row, pivot, fit, item or formula position that the sentence is about, counted from 0; else -1. */

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+/* Which idle blocks a GPU's pools keep depends on what failed. */
+static int64_t blocks_in_use(const problem *share) {
+    EXPECT_OK(optgpu_trim(share->ctx));
+    return current_holdings().host;
+}
+
 static void check_each_allocation(int culprit, problem_kind kind) {
     problem *share = open_share(kind);
     /* The culprit then needs room for an output that only the others want. */
@@ -15,7 +21,7 @@ static void check_each_allocation(int culprit, problem_kind kind) {
     memcpy(wanted, share->results.parameters, sizeof wanted);
     int has_failed = 1, refusals = 0;
     for (int64_t point = 0; has_failed; point++) {
-        const int64_t blocks = current_holdings().host;
+        const int64_t blocks = blocks_in_use(share);
         memcpy(share->results.parameters, start, sizeof start);
         plan_fault(point, false);
         arm_injector(rank == culprit);
@@ -31,7 +37,7 @@ static void check_each_allocation(int culprit, problem_kind kind) {
         memcpy(share->results.parameters, start, sizeof start);
         EXPECT_OK(run_share(share));
         EXPECT(memcmp(share->results.parameters, (const char *)wanted, sizeof wanted) == 0);
-        EXPECT(current_holdings().host == blocks);
+        EXPECT(blocks_in_use(share) == blocks);
     }
     EXPECT(refusals > 10);
     optgpu_fit_destroy(share->fit);

@@ -118,7 +118,7 @@ static problem *open_rows(problem_kind kind, const char *device, int64_t first, 
         EXPECT_OK(optgpu_context_create(ctx, device));
     EXPECT_OK(kind.is_callback ? optgpu_model_from_callback(&model, kind.n, evaluate, self, kind.callback_flags)
                                : optgpu_model_parse(&model, "a*exp(-b*x)+c", "a,b,c"));
-    EXPECT_OK(optgpu_fit_create(&self->fit, *ctx, model, kind.type));
+    EXPECT_OK(optgpu_fit_create(&self->fit, self->ctx = *ctx, model, kind.type));
     optgpu_model_destroy(model);
     EXPECT_OK(optgpu_fit_set_int(self->fit, OPTGPU_LOSS, kind.loss));
     EXPECT_OK(optgpu_fit_set_int(self->fit, OPTGPU_STEP_SOLVER, kind.solver));

@@ -29,6 +29,7 @@ typedef struct {
     problem_kind kind;
     void *x, *y, *sigma;
     int64_t first, count; /* the rows that the plan has */
+    optgpu_context *ctx;
     optgpu_fit *fit;
     fit_results results;
     int64_t calls, last_call; /* If that is not 0, the callback then returns `last_result`. */
