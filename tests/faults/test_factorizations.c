@@ -1,28 +1,9 @@
 /* The arrays are A, the pivots or tau, B, and further results. fp32 is the same code, so only fp64 is here. */
 #include "faults/sweep.h"
+#include "linalg/routines.h"
 #include "support/blas_call.h"
 
 #define COLUMNS OPTGPU_COL_MAJOR
-
-typedef enum {
-    GETRF,
-    GETRS,
-    GESV,
-    GETRI,
-    GEDET,
-    GECON,
-    LANGE,
-    TRANSPOSE,
-    POTRF,
-    POTRS,
-    GEQRF,
-    ORGQR,
-    QR,
-    LSTSQ,
-    GESVD,
-    SYEV,
-    GEEV
-} routine;
 
 /* Each square A is then positive definite, and is also good for the factors of some matrix. */
 static void strengthen_diagonals(const scenario_arrays *x, const scenario *s) {
@@ -41,7 +22,7 @@ static void repeat_a_column(const scenario_arrays *x, const scenario *s) {
 
 static optgpu_status call_single(optgpu_context *ctx, const scenario_arrays *x, const scenario *s) {
     const int64_t m = s->m, n = s->n, k = s->k;
-    switch ((routine)s->variant) {
+    switch ((linalg_routine)s->variant) {
     case GETRF:
         return optgpu_dgetrf(ctx, OPTGPU_ROW_MAJOR, m, n, x->a, n, x->b);
     case GETRS:
@@ -66,7 +47,7 @@ static optgpu_status call_single(optgpu_context *ctx, const scenario_arrays *x, 
         return optgpu_dgeqrf(ctx, COLUMNS, m, n, x->a, m, x->b);
     case ORGQR:
         return optgpu_dorgqr(ctx, COLUMNS, m, n, n, x->a, m, x->b);
-    case QR:
+    case THIN_QR:
         return optgpu_dqr(ctx, COLUMNS, m, n, x->a, m, x->c, n);
     case LSTSQ:
         return optgpu_dlstsq(ctx, COLUMNS, m, n, k, x->a, m, x->c, larger(m, n), -1, x->d);
@@ -109,8 +90,8 @@ static const scenario factorizations[] = {
     SINGLE(POTRS, 6, 6, 2),
     SINGLE(GEQRF, 70, 66, 0),
     SINGLE(ORGQR, 7, 5, 0),
-    SINGLE(QR, 7, 5, 0),
-    SINGLE(QR, 300, 5, 0),
+    SINGLE(THIN_QR, 7, 5, 0),
+    SINGLE(THIN_QR, 300, 5, 0),
     SINGLE(LSTSQ, 7, 5, 2),
     SINGLE(LSTSQ, 300, 5, 2),
     SINGLE(LSTSQ, 5, 7, 2),

@@ -37,9 +37,7 @@ static void take_all_memory(optgpu_context *ctx) {
 TEST(work_on_a_full_gpu_fails_until_there_is_room) {
     skip_without_gpu();
     skip_without_fp64();
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    const bool is_emulated = drivers && strstr(drivers, "libze_test_cpu.so") &&
-                             strstr(optgpu_context_device(test_context()), "level-zero");
+    const bool is_emulated = is_on_test_driver() && strstr(optgpu_context_device(test_context()), "level-zero");
     if (!is_emulated && !getenv("TEST_FILL_GPU"))
         SKIP("it would starve the GPU's other users; set TEST_FILL_GPU=1");
     optgpu_context *ctx = NULL, *hog = NULL;

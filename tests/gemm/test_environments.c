@@ -2,8 +2,7 @@
 #include "support/blas_call.h"
 
 TEST(host_operands_may_exceed_the_largest_allocation) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    if (!drivers || !strstr(drivers, "libze_test_cpu.so") || !test_device_is_gpu())
+    if (!is_on_test_driver() || !test_device_is_gpu())
         SKIP("it needs the test driver; use make test-level-zero");
     check_passes_with("ZE_TEST_LARGEST_ALLOCATION=100000", "gemm/large_host_operands_are_right");
 }

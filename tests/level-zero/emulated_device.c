@@ -4,11 +4,6 @@
 
 #include <sys/stat.h>
 
-bool is_on_test_driver(void) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    return drivers && strstr(drivers, "libze_test_cpu.so");
-}
-
 const char *saved_modules(void) { return test_format("%s/modules.spv", scratch_folder()); }
 
 /* The driver reads its variables at each call. The shared context is opened before they are set. */

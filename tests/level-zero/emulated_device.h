@@ -4,8 +4,6 @@
 
 #include "support/blas_call.h"
 
-bool is_on_test_driver(void);
-
 /* Skips the test unless it runs on the test driver and PoCL. Until close_emulated_device, no other context may
  * load a kernel. */
 optgpu_context *open_emulated_device(int subgroup_size);

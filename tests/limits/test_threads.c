@@ -163,8 +163,7 @@ static void run_threads(void *(*run)(void *), void *arguments, size_t bytes_each
 }
 
 TEST(eight_threads_with_their_own_contexts_get_the_bits_of_one) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    if (drivers && strstr(drivers, "libze_test_cpu.so"))
+    if (is_on_test_driver())
         SKIP("the Level Zero test driver serves one thread");
     const char *device = optgpu_context_device(test_context());
     worker *together = TEST_ARRAY(worker, THREADS), *alone = TEST_ARRAY(worker, THREADS);

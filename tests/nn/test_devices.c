@@ -67,8 +67,7 @@ TEST(the_query_follows_the_devices_matrix_units) {
 }
 
 TEST(host_arrays_and_workspaces_may_exceed_the_largest_allocation) {
-    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
-    if (!drivers || !strstr(drivers, "libze_test_cpu.so") || !test_device_is_gpu())
+    if (!is_on_test_driver() || !test_device_is_gpu())
         SKIP("it needs the test driver; use make test-level-zero");
     check_passes_with("ZE_TEST_LARGEST_ALLOCATION=100000", "nn/many_host_rows_are_normalized");
     check_passes_with("ZE_TEST_LARGEST_ALLOCATION=100000", "nn/attention_of_many_host_heads_is_right");

@@ -64,6 +64,12 @@ optgpu_context *test_context(void);
 bool test_device_is_gpu(void);
 bool test_device_has_fp64(void);
 
+/* Whether Level Zero's loader is given the driver of tests/level-zero/driver/. */
+static inline bool is_on_test_driver(void) {
+    const char *drivers = getenv("ZE_ENABLE_ALT_DRIVERS");
+    return drivers && strstr(drivers, "libze_test_cpu.so");
+}
+
 /* PoCL, the one device without subgroups, takes seconds for each kernel. Tests spare it those that are alike.
  */
 bool test_device_compiles_slowly(void);
