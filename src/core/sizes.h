@@ -20,6 +20,13 @@ static inline int64_t saturated_product(int64_t a, int64_t b) {
     int64_t product = 0;
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
+/* The least power of two that is at least `value`, but no more than `most`. */
+static inline int64_t power_of_two_for(int64_t value, int64_t most) {
+    int64_t power = 1;
+    while (power < value && 2 * power <= most)
+        power *= 2;
+    return power;
+}
 /* The last of `count` ascending values that is at most `limit`, or 0 if none is. */
 static inline int64_t last_at_most(const int64_t *values, int64_t count, int64_t limit) {
     int64_t low = 0;

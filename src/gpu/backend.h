@@ -2,6 +2,7 @@
 #ifndef OPTGPU_GPU_BACKEND_H
 #define OPTGPU_GPU_BACKEND_H
 
+#include "core/sizes.h"
 #include "core/types.h"
 #include "optgpu/device.h"
 
@@ -29,6 +30,11 @@ typedef struct {
     bool has_xmx;
     matrix_tile matrix_tiles[TYPE_COUNT];
 } device_description;
+
+/* The largest block that takes no more than one of so many `parts` of the memory. */
+static inline int64_t memory_share(const device_description *device, int parts) {
+    return smaller(device->largest_allocation, device->memory_bytes / parts);
+}
 
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } memory_kind;
 

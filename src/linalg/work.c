@@ -75,8 +75,7 @@ optgpu_status optgpu_choose_device(linalg_work *work, dense a, int64_t passes) {
     ATTEMPT(work, optgpu_context_begin_work(work->ctx, work->has_device_argument || repays_gpu, work->type,
                                             &work->gpu));
     if (work->gpu && !work->has_device_argument &&
-        work->host_bytes > (double)smaller(work->gpu->description.memory_bytes / SHARE_OF_MEMORY,
-                                           work->gpu->description.largest_allocation))
+        work->host_bytes > (double)memory_share(&work->gpu->description, SHARE_OF_MEMORY))
         ATTEMPT(work, optgpu_context_begin_work(work->ctx, false, work->type, &work->gpu));
     /* Queued work may still be writing host arrays, which some steps read where they are. */
     if (work->gpu && work->host_bytes > 0)

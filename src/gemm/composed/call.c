@@ -67,7 +67,7 @@ static composed_call some_items(const composed_call *call, int64_t first, int64_
 /* How many items' host arrays the GPU should hold at once; 0 if it has no room for one. */
 static int64_t items_at_once(const gpu_session *gpu, const composed_call *call) {
     const device_description *device = &gpu->description;
-    const int64_t share = smaller(device->largest_allocation, device->memory_bytes / SHARE_OF_MEMORY);
+    const int64_t share = memory_share(device, SHARE_OF_MEMORY);
     composed_call one = some_items(call, 0, 1);
     if (call->kept_bytes > device->largest_allocation)
         return 0;

@@ -37,9 +37,7 @@ optgpu_status optgpu_multiply_placed(gpu_session *gpu, product p);
 
 /* A workspace of at most this size leaves room for the caller's arrays. */
 static inline int64_t workspace_limit(const gpu_session *gpu, int64_t on_gpu, int64_t on_cpu) {
-    return gpu ? smaller(on_gpu,
-                         smaller(gpu->description.largest_allocation, gpu->description.memory_bytes / 16))
-               : on_cpu;
+    return gpu ? smaller(on_gpu, memory_share(&gpu->description, 16)) : on_cpu;
 }
 
 /* Checks a product in the caller's layout, makes it column-major, and gives `call` its arrays as one item. A

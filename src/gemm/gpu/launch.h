@@ -52,12 +52,4 @@ static inline bool starts_are_aligned(const product *p, matrix_view input, int64
 /* Stores a product's results from its partial sums, of which there may be none. */
 optgpu_status optgpu_queue_finish(gpu_session *gpu, const product *p, const void *partials, int64_t splits);
 
-/* The least power of two that is at least `value`, but no more than `most`. */
-static inline int64_t power_of_two_for(int64_t value, int64_t most) {
-    int64_t power = 1;
-    while (power < value && 2 * power <= most)
-        power *= 2;
-    return power;
-}
-
 #endif

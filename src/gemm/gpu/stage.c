@@ -71,8 +71,7 @@ optgpu_status optgpu_run_on_gpu(gpu_session *gpu, const product *p) {
     /* A cut that saves little is made only if it must be. */
     const product_axis cut =
         best_cut(p, bytes > gpu->description.largest_allocation ? bytes : bytes - bytes / 8);
-    if (cut != AXIS_COUNT &&
-        bytes > smaller(gpu->description.largest_allocation, gpu->description.memory_bytes / SHARE_OF_MEMORY))
+    if (cut != AXIS_COUNT && bytes > memory_share(&gpu->description, SHARE_OF_MEMORY))
         return run_halves(gpu, p, cut);
     void *block = NULL;
     optgpu_status status = optgpu_pool_take(&gpu->pool, bytes, &block);

@@ -71,8 +71,7 @@ optgpu_status optgpu_queue_batch(gpu_session *gpu, const matrix_batch *batch) {
     const team_plan plan = optgpu_plan_teams(&gpu->description, batch);
     if (plan.is_shaped)
         return launch_slices(gpu, batch, &plan, MOST_GROUPS, NULL);
-    const int64_t room = smaller(MOST_SCRATCH_BYTES, smaller(gpu->description.largest_allocation,
-                                                             gpu->description.memory_bytes / SHARE_OF_MEMORY));
+    const int64_t room = smaller(MOST_SCRATCH_BYTES, memory_share(&gpu->description, SHARE_OF_MEMORY));
     const int64_t area_bytes = plan.item_pitch * type_bytes(batch->type);
     const int64_t groups = clamped(room / area_bytes, 1, smaller(batch->count, MOST_GROUPS));
     void *scratch = NULL;

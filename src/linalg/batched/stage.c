@@ -45,8 +45,7 @@ optgpu_status optgpu_run_batch_on_gpu(gpu_session *gpu, const matrix_batch *batc
         has_host_array |= batch->arrays[which].base && !batch->arrays[which].on_device;
     if (!has_host_array)
         return optgpu_queue_batch(gpu, batch);
-    const int64_t room = smaller(LARGEST_PIECE, smaller(gpu->description.largest_allocation,
-                                                        gpu->description.memory_bytes / SHARE_OF_MEMORY));
+    const int64_t room = smaller(LARGEST_PIECE, memory_share(&gpu->description, SHARE_OF_MEMORY));
     int64_t each = batch->count;
     while (each > 1 && staged_bytes(batch, each) > room && staged_bytes(batch, each) > staged_bytes(batch, 1))
         each = divide_up(each, 2);

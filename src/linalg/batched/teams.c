@@ -26,13 +26,7 @@ typedef struct {
     int64_t local_bytes;
 } limits;
 
-/* The least power of two that is at least `value`, but no more than `most`. */
-static int power_for(int value, int most) {
-    int power = 1;
-    while (power < value && 2 * power <= most)
-        power *= 2;
-    return power;
-}
+static int power_for(int value, int most) { return (int)power_of_two_for(value, most); }
 
 /* A device without subgroups is a CPU, which gains nothing from squads. And after a loop with a barrier in it,
  * PoCL 3.1 can take every thread into a loop that only some should enter. */
