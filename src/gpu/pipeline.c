@@ -2,8 +2,7 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
-
-#include <string.h>
+#include "gpu/staging.h"
 
 enum { ARRAY_ALIGNMENT = 256, FEWEST_CHUNKS_TO_OVERLAP = 8 };
 
@@ -18,7 +17,7 @@ int64_t optgpu_device_stride_bytes(const pipeline_array *array) {
     return array->on_device || array->stride_bytes == 0 ? array->stride_bytes : array->item_bytes;
 }
 
-static int64_t packed_bytes(const pipeline_array *array, int64_t items, int64_t elements) {
+static int64_t bytes_for(const pipeline_array *array, int64_t items, int64_t elements) {
     return array->item_bytes * (array->ragged              ? elements
                                 : array->stride_bytes == 0 ? 1
                                                            : items) +
@@ -33,8 +32,8 @@ static int64_t choose_items_per_chunk(const pipeline *p, int64_t mean_elements) 
     int64_t item_bytes = 0, fixed_bytes = p->control_bytes + (int64_t)(p->array_count + 1) * ARRAY_ALIGNMENT;
     for (const pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
         if (is_staged(array)) {
-            fixed_bytes += packed_bytes(array, 0, 0);
-            item_bytes += packed_bytes(array, 1, mean_elements) - packed_bytes(array, 0, 0);
+            fixed_bytes += bytes_for(array, 0, 0);
+            item_bytes += bytes_for(array, 1, mean_elements) - bytes_for(array, 0, 0);
         }
     }
     int64_t most = smaller(p->items, p->most_items_per_chunk);
@@ -70,7 +69,7 @@ static int64_t place_arrays(pipeline *p, array_flow flow, int64_t offset) {
     for (pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
         if (is_staged(array) && array->flow == flow) {
             array->offset = offset;
-            offset += round_up(packed_bytes(array, p->items_per_chunk, p->elements_per_chunk), ARRAY_ALIGNMENT);
+            offset += round_up(bytes_for(array, p->items_per_chunk, p->elements_per_chunk), ARRAY_ALIGNMENT);
         }
     }
     return offset;
@@ -98,38 +97,25 @@ int64_t optgpu_chunk_address(const pipeline_chunk *chunk, int array) {
     return integer_address(first) - (wanted->ragged ? bytes_before(chunk, wanted) : 0);
 }
 
-/* Moves the packed bytes [begin, end) of an array between the caller's memory and the pinned buffer. */
-static void move_bytes(const pipeline_chunk *chunk, const pipeline_array *array, bool pack, int64_t begin,
-                       int64_t end) {
-    const int64_t run = array->stride_bytes == array->item_bytes ? end : array->item_bytes;
-    while (begin < end) {
-        const int64_t bytes = smaller(run - begin % run, end - begin);
-        char *theirs =
-            array->base + bytes_before(chunk, array) + begin / run * array->stride_bytes + begin % run;
-        char *ours = chunk->pinned + array->offset + begin;
-        memcpy(pack ? ours : theirs, pack ? theirs : ours, (size_t)bytes);
-        begin += bytes;
-    }
-}
-
-static void move_share(const pipeline_chunk *chunk, bool pack, int share, int shares) {
-    const pipeline *p = chunk->owner;
-    for (const pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++) {
-        if (!is_staged(array) || array->flow == (pack ? FLOW_OUT : FLOW_IN))
-            continue;
-        const int64_t bytes = packed_bytes(array, chunk->count, elements_of(p, chunk->first, chunk->count));
-        const int64_t each = round_up(divide_up(bytes, shares), ARRAY_ALIGNMENT);
-        move_bytes(chunk, array, pack, share * each, smaller((share + 1) * each, bytes));
-    }
+static void move_share(const pipeline_chunk *chunk, const pipeline_array *array, bool pack) {
+    const int64_t bytes = bytes_for(array, chunk->count, elements_of(chunk->owner, chunk->first, chunk->count));
+    const bool has_gaps = array->stride_bytes != array->item_bytes;
+    const host_matrices items = {.base = array->base + bytes_before(chunk, array),
+                                 .column_bytes = has_gaps ? array->item_bytes : bytes,
+                                 .columns = 1,
+                                 .items = has_gaps ? chunk->count : 1,
+                                 .item_step = array->stride_bytes};
+    optgpu_pack_share(optgpu_pack_matrices, &items, pack, chunk->pinned + array->offset, 0, bytes);
 }
 
 /* One core copies several times slower than the link. */
 static void move_chunk(const pipeline_chunk *chunk, bool pack) {
-    const int threads =
-        (int)clamped(chunk->owner->buffer_bytes / BYTES_PER_COPY_THREAD, 1, chunk->owner->host_threads);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
-    for (int share = 0; share < threads; share++)
-        move_share(chunk, pack, share, threads);
+    const pipeline *p = chunk->owner;
+    const int threads = (int)clamped(p->buffer_bytes / BYTES_PER_COPY_THREAD, 1, p->host_threads);
+#pragma omp parallel num_threads(threads) if (threads > 1)
+    for (const pipeline_array *array = p->arrays; array < p->arrays + p->array_count; array++)
+        if (is_staged(array) && array->flow != (pack ? FLOW_OUT : FLOW_IN))
+            move_share(chunk, array, pack);
 }
 
 static optgpu_status open_slot(const pipeline *p, transfer_slot *slot, pipeline_chunk *chunk) {

@@ -5,22 +5,49 @@
 
 #include <string.h>
 
+enum { SHARE_ALIGNMENT = 256 };
+
 #define CHUNK_BYTES (16 * MIB)
 #define MOST_FOR_ONE_THREAD (4 * MIB)
+
+void optgpu_pack_matrices(const void *user, bool to_device, char *pinned, int64_t offset, int64_t bytes) {
+    const host_matrices *host = user;
+    const int64_t first = offset / host->column_bytes, end = offset + bytes;
+    int64_t item = first / host->columns, column = first % host->columns;
+    for (int64_t start = first * host->column_bytes; start < end; start += host->column_bytes) {
+        const byte_range own = owned_bytes(host, column);
+        const int64_t low = larger(offset - start, own.begin), high = smaller(end - start, own.end);
+        if (low < high) {
+            char *theirs = host->base + item * host->item_step + column * host->column_step + low;
+            char *ours = pinned + (start + low - offset);
+            memcpy(to_device ? ours : theirs, to_device ? theirs : ours, (size_t)(high - low));
+        }
+        if (++column == host->columns) {
+            column = 0;
+            item++;
+        }
+    }
+}
 
 void optgpu_pack_contiguous(const void *user, bool to_device, char *pinned, int64_t offset, int64_t bytes) {
     char *theirs = (char *)user + offset;
     memcpy(to_device ? pinned : theirs, to_device ? theirs : pinned, (size_t)bytes);
 }
 
+void optgpu_pack_share(packer pack, const void *user, bool to_device, char *pinned, int64_t offset,
+                       int64_t bytes) {
+    const int64_t each = round_up(divide_up(bytes, omp_get_num_threads()), SHARE_ALIGNMENT);
+    const int64_t begin = omp_get_thread_num() * each;
+    if (begin < bytes)
+        pack(user, to_device, pinned + begin, offset + begin, smaller(each, bytes - begin));
+}
+
 /* One core copies several times slower than the link, but waking the others can take milliseconds. */
 static void pack_chunk(packer pack, const void *user, bool to_device, char *pinned, int64_t offset,
                        int64_t bytes) {
     const int threads = copy_threads(bytes > MOST_FOR_ONE_THREAD);
-    const int64_t each = round_up(divide_up(bytes, threads), 4 * KIB);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
-    for (int64_t begin = 0; begin < bytes; begin += each)
-        pack(user, to_device, pinned + begin, offset + begin, smaller(each, bytes - begin));
+#pragma omp parallel num_threads(threads) if (threads > 1)
+    optgpu_pack_share(pack, user, to_device, pinned, offset, bytes);
 }
 
 /* Two buffers take turns, so that one is packed while the other is in transit. */

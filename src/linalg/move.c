@@ -1,6 +1,5 @@
 #include "linalg/move.h"
 
-#include "gemm/gpu/packing.h"
 #include "gpu/staging.h"
 #include "linalg/cpu/sweeps.h"
 #include "linalg/gpu/sweeps.h"
@@ -31,18 +30,18 @@ static bool is_image_of(dense device, dense host) {
 static void transfer(linalg_work *work, dense device, dense host, bool to_device) {
     const dense stored = as_stored(host);
     const int64_t bytes = type_bytes(host.type);
-    host_matrices lines = {.base = host.base,
-                           .column_bytes = stored.rows * bytes,
-                           .columns = stored.columns,
-                           .items = 1,
-                           .column_step = stored.ld * bytes,
-                           .element_bytes = bytes,
-                           .part = PART_WHOLE};
-    if (host.form != AS_WHOLE && is_transferable(host))
-        lines.part = stored.form == AS_UPPER ? PART_UPPER : PART_LOWER;
-    const bool is_one_piece = lines.part == PART_WHOLE && is_packed(host);
+    const bool is_triangle = host.form != AS_WHOLE && is_transferable(host);
+    const host_matrices lines = {.base = host.base,
+                                 .column_bytes = stored.rows * bytes,
+                                 .columns = stored.columns,
+                                 .items = 1,
+                                 .column_step = stored.ld * bytes,
+                                 .element_bytes = bytes,
+                                 .is_upper = is_triangle && stored.form == AS_UPPER,
+                                 .is_lower = is_triangle && stored.form != AS_UPPER};
+    const bool is_one_piece = !is_triangle && is_packed(host);
     const packer pack = is_one_piece ? optgpu_pack_contiguous : optgpu_pack_matrices;
-    const void *user = is_one_piece ? (void *)host.base : &lines;
+    const void *user = is_one_piece ? (const void *)host.base : &lines;
     ATTEMPT(work, to_device ? optgpu_upload(work->gpu, device.base, packed_bytes(&lines), pack, user)
                             : optgpu_download(work->gpu, device.base, packed_bytes(&lines), pack, user));
 }
