@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "gemm/check.h"
-#include "gemm/gpu/stage.h"
 #include "gpu/context.h"
 
 optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {

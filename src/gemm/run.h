@@ -24,6 +24,10 @@ static inline double gain_from_gpu(const product *p) {
  * the named device. The routing reads nothing else, so the GPU need not be opened. */
 optgpu_status optgpu_find_multiplier(const char *name, optgpu_type input, gpu_session *gpu);
 
+/* Computes a checked and located product. Host operands are copied to the device, a piece at a time if they are
+ * too large for it. Without any, the work is only queued. */
+optgpu_status optgpu_run_on_gpu(gpu_session *gpu, const product *p);
+
 /* Computes a checked and located product on the CPU, on copies of its device arrays. */
 optgpu_status optgpu_run_on_cpu(optgpu_context *ctx, const product *p);
 

@@ -5,9 +5,8 @@
 #include "gemm/check.h"
 #include "gemm/cpu/multiply.h"
 #include "gemm/gpu/route.h"
-#include "gemm/mirror.h"
+#include "gemm/moving.h"
 #include "gpu/context.h"
-#include "gpu/staging.h"
 
 #include <stdlib.h>
 
@@ -15,10 +14,6 @@ enum { SHARE_OF_MEMORY = 8 };
 
 #define FOR_ARRAYS(array, call) \
     for (call_array *array = (call)->arrays; array < (call)->arrays + MOST_CALL_ARRAYS; array++)
-
-static host_matrices host_part(const call_array *array) {
-    return optgpu_describe_matrices(&array->at, array->shape, array->element_bytes, 1, PART_WHOLE);
-}
 
 static optgpu_status check_array(optgpu_context *ctx, call_array *array) {
     if (!array->is_read && !array->is_written) {
@@ -73,8 +68,8 @@ static int64_t items_at_once(const gpu_session *gpu, const composed_call *call) 
         return 0;
     int64_t items = call->items, total = call->kept_bytes;
     FOR_ARRAYS (array, &one) {
-        const host_matrices host = host_part(array);
-        const int64_t bytes = packed_bytes(&host);
+        const bool is_staged = array->at.base && !array->at.on_device;
+        const int64_t bytes = is_staged ? array->shape.rows * array->shape.columns * array->element_bytes : 0;
         total += bytes;
         if (bytes > device->largest_allocation || total > device->memory_bytes)
             return 0;
@@ -84,62 +79,18 @@ static int64_t items_at_once(const gpu_session *gpu, const composed_call *call) 
     return items;
 }
 
-static optgpu_status compute_staged(gpu_session *gpu, composed_call staged, void **blocks) {
-    host_matrices hosts[MOST_CALL_ARRAYS];
-    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
-        call_array *array = &staged.arrays[i];
-        hosts[i] = host_part(array);
-        if (!hosts[i].base)
-            continue;
-        TRY(optgpu_pool_take(&gpu->pool, packed_bytes(&hosts[i]), &blocks[i]));
-        if (array->is_read)
-            TRY(optgpu_upload(gpu, blocks[i], packed_bytes(&hosts[i]), optgpu_pack_matrices, &hosts[i]));
-        optgpu_point_to_packed(&array->at, array->shape, blocks[i]);
-    }
-    TRY(staged.compute(gpu, &staged));
-    bool has_host_array = false;
-    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
-        has_host_array |= blocks[i] != NULL;
-        if (blocks[i] && staged.arrays[i].is_written)
-            TRY(optgpu_download(gpu, blocks[i], packed_bytes(&hosts[i]), optgpu_pack_matrices, &hosts[i]));
-    }
-    return has_host_array ? optgpu_session_wait(gpu) : OPTGPU_OK;
+static optgpu_status compute(gpu_session *gpu, const void *call) {
+    return ((const composed_call *)call)->compute(gpu, call);
 }
 
-static optgpu_status run_on_gpu(gpu_session *gpu, const composed_call *call) {
-    const int64_t each = larger(items_at_once(gpu, call), 1);
-    optgpu_status status = OPTGPU_OK;
-    for (int64_t first = 0; first < call->items && status == OPTGPU_OK; first += each) {
-        void *blocks[MOST_CALL_ARRAYS] = {NULL};
-        status = compute_staged(gpu, some_items(call, first, smaller(each, call->items - first)), blocks);
-        for (int i = 0; i < MOST_CALL_ARRAYS; i++)
-            optgpu_pool_give_back(&gpu->pool, blocks[i]);
-    }
-    return status;
-}
-
-static optgpu_status compute_mirrored(optgpu_context *ctx, const composed_call *call, char **mirrors) {
-    composed_call mirrored = *call;
-    FOR_ARRAYS (array, &mirrored) {
-        if (array->at.on_device)
-            TRY(optgpu_open_mirror(ctx, &array->at, array->shape, array->element_bytes, 1, array->is_read,
-                                   &mirrors[array - mirrored.arrays]));
-    }
-    TRY(call->compute(NULL, &mirrored));
-    for (int i = 0; i < MOST_CALL_ARRAYS; i++) {
-        const host_matrices host = host_part(&mirrored.arrays[i]);
-        if (mirrors[i] && call->arrays[i].is_written)
-            TRY(optgpu_return_mirror(ctx, &host, call->arrays[i].at.base));
-    }
-    return OPTGPU_OK;
-}
-
-static optgpu_status run_on_cpu(optgpu_context *ctx, const composed_call *call) {
-    char *mirrors[MOST_CALL_ARRAYS] = {NULL};
-    const optgpu_status status = compute_mirrored(ctx, call, mirrors);
-    for (int i = 0; i < MOST_CALL_ARRAYS; i++)
-        free(mirrors[i]);
-    return status;
+/* Each array gets a block of its own, since together they may be more than one allocation can be. */
+static optgpu_status run_piece(optgpu_context *ctx, gpu_session *gpu, composed_call piece) {
+    _Static_assert((int)MOST_CALL_ARRAYS <= (int)MOST_MOVABLE_ARRAYS, "every array can move");
+    movable_call movable = {.compute = compute, .call = &piece};
+    FOR_ARRAYS (array, &piece)
+        movable.arrays[movable.array_count++] = (movable_array){
+            &array->at, array->shape, array->element_bytes, 1, PART_WHOLE, array->is_read, array->is_written};
+    return gpu ? optgpu_compute_staged(gpu, &movable, NULL) : optgpu_compute_mirrored(ctx, &movable);
 }
 
 optgpu_status optgpu_run_composed(optgpu_context *ctx, composed_call *call) {
@@ -155,9 +106,15 @@ optgpu_status optgpu_run_composed(optgpu_context *ctx, composed_call *call) {
     }
     gpu_session *gpu = NULL;
     TRY(optgpu_context_begin_work(ctx, suits_gpu, OPTGPU_F32, &gpu));
-    if (gpu && items_at_once(gpu, call) == 0)
+    const int64_t at_once = gpu ? items_at_once(gpu, call) : 0;
+    if (gpu && at_once == 0)
         TRY(optgpu_context_begin_work(ctx, false, OPTGPU_F32, &gpu));
-    return gpu ? run_on_gpu(gpu, call) : run_on_cpu(ctx, call);
+    if (!gpu)
+        return run_piece(ctx, NULL, *call);
+    const int64_t each = larger(at_once, 1);
+    for (int64_t first = 0; first < call->items; first += each)
+        TRY(run_piece(ctx, gpu, some_items(call, first, smaller(each, call->items - first))));
+    return OPTGPU_OK;
 }
 
 optgpu_status optgpu_take_workspace(gpu_session *gpu, int64_t bytes, void **memory) {

@@ -5,8 +5,8 @@
 #include "core/error.h"
 #include "gemm/gpu/kernels.h"
 #include "gemm/gpu/launch.h"
-#include "gemm/gpu/packing.h"
-#include "gemm/gpu/stage.h"
+#include "gemm/moving.h"
+#include "gemm/run.h"
 
 #include <stdlib.h>
 
@@ -138,23 +138,25 @@ static void add_tiles(tile_sender *s, const product *item) {
 
 static int region_of(int which) { return which == OPERAND_C ? REGION_RESULTS : REGION_INPUTS; }
 
-static void pack_operand(tile_sender *s, product *item, int which, const host_matrices *host) {
+static void pack_operand(tile_sender *s, int which, const movable_array *array, const host_matrices *host) {
     const int64_t offset = take_room(s, region_of(which), packed_bytes(host));
-    if (which != OPERAND_C || item->beta != 0)
+    if (array->is_read)
         optgpu_pack_matrices(host, true, s->pinned + offset, 0, packed_bytes(host));
-    if (which == OPERAND_C)
+    if (array->is_written)
         s->awaited[s->awaited_count++] = (awaited_result){*host, offset};
-    optgpu_use_packed(item, which, s->device + offset);
+    optgpu_point_to_packed(array, s->device + offset);
 }
 
 static optgpu_status add_item(tile_sender *s, product *item) {
     int64_t needed[REGION_COUNT] = {divide_up(item->m, LISTED_SIDE) * divide_up(item->n, LISTED_SIDE) *
                                     (int64_t)sizeof(listed_tile)};
+    movable_array arrays[OPERAND_C + 1];
     host_matrices hosts[OPERAND_C + 1];
     bool is_large = multiplications_per_item(item) > MOST_MULTIPLICATIONS || item->k > DEEPEST_TILE,
          is_full = false;
     for (int which = 0; which <= OPERAND_C; which++) {
-        hosts[which] = optgpu_host_matrices(item, which);
+        arrays[which] = movable_operand(item, which);
+        hosts[which] = optgpu_host_part(&arrays[which]);
         needed[region_of(which)] += round_up(packed_bytes(&hosts[which]), ALIGNMENT);
         is_large |= item->operands[which].ld > INT32_MAX;
     }
@@ -168,7 +170,7 @@ static optgpu_status add_item(tile_sender *s, product *item) {
         TRY(drain(s));
     for (int which = 0; which <= OPERAND_C; which++)
         if (hosts[which].base)
-            pack_operand(s, item, which, &hosts[which]);
+            pack_operand(s, which, &arrays[which], &hosts[which]);
     add_tiles(s, item);
     return OPTGPU_OK;
 }

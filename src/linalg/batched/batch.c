@@ -22,12 +22,6 @@ matrix_batch optgpu_batch_slice(const matrix_batch *batch, int64_t first, int64_
     return slice;
 }
 
-host_matrices optgpu_batch_matrices(const matrix_batch *batch, int which) {
-    return optgpu_describe_matrices(&batch->arrays[which], stored_shape(batch, which),
-                                    array_element_bytes(batch, which), batch->count,
-                                    form_of(batch->shape, which).part);
-}
-
 batch_arguments optgpu_batch_arguments(const matrix_batch *batch) {
     batch_arguments args = {.count = batch->count,
                             .shape = batch->shape,

@@ -2,7 +2,7 @@
 #ifndef OPTGPU_LINALG_BATCHED_BATCH_H
 #define OPTGPU_LINALG_BATCHED_BATCH_H
 
-#include "gemm/gpu/packing.h"
+#include "gemm/product.h"
 #include "gpu/session.h"
 #include "linalg/batched/kernel/shape.h"
 
@@ -37,15 +37,16 @@ matrix_batch optgpu_packed_cholesky(int routine, optgpu_type type, int n, void *
 /* `count` items from `first` on. */
 matrix_batch optgpu_batch_slice(const matrix_batch *batch, int64_t first, int64_t count);
 
-host_matrices optgpu_batch_matrices(const matrix_batch *batch, int which);
 batch_arguments optgpu_batch_arguments(const matrix_batch *batch);
 
 /* Checks the arrays of a batch whose shape is valid, finds them and computes it. */
 optgpu_status optgpu_run_batch(optgpu_context *ctx, matrix_batch *batch);
 
 /* These take a checked batch whose items are not empty. The first only queues it on the session's stream, and
- * all its arrays must be in device memory; the others go by `on_device`. */
+ * all its arrays must be in device memory; for the second all must be in the host's; the others go by
+ * `on_device`. */
 optgpu_status optgpu_queue_batch(gpu_session *gpu, const matrix_batch *batch);
+optgpu_status optgpu_compute_batch_on_cpu(const matrix_batch *batch);
 optgpu_status optgpu_run_batch_on_gpu(gpu_session *gpu, const matrix_batch *batch);
 optgpu_status optgpu_run_batch_on_cpu(optgpu_context *ctx, const matrix_batch *batch);
 

@@ -1,8 +1,7 @@
-/* Shares a batch among the CPU's threads, on copies of its device arrays. */
+/* Shares a batch among the CPU's threads. */
 #include "linalg/batched/cpu.h"
 
 #include "core/error.h"
-#include "gemm/mirror.h"
 #include "linalg/batched/batch.h"
 
 #include <omp.h>
@@ -10,7 +9,7 @@
 
 enum { CACHE_LINE = 64, MULTIPLICATIONS_PER_SHARE = 1 << 16, OVERHEAD_PER_ITEM = 256 };
 
-static optgpu_status run_on_host_arrays(const matrix_batch *batch) {
+optgpu_status optgpu_compute_batch_on_cpu(const matrix_batch *batch) {
 #define ITEM_RUNNERS(isa) {optgpu_run_items_f64_##isa, optgpu_run_items_f32_##isa},
     static item_runner *const variants[CPU_ISA_COUNT][2] = { CPU_ISAS(ITEM_RUNNERS) };
     item_runner *const run = variants[optgpu_best_isa()][batch->type == OPTGPU_F32];
@@ -30,28 +29,4 @@ static optgpu_status run_on_host_arrays(const matrix_batch *batch) {
         run(&args, work + omp_get_thread_num() * work_bytes, first, smaller(first + share, batch->count));
     free(work);
     return OPTGPU_OK;
-}
-
-/* Outputs are copied in too, because an item that fails leaves them as they are. */
-static optgpu_status run_on_mirrors(optgpu_context *ctx, const matrix_batch *batch, char **mirrors) {
-    matrix_batch mirrored = *batch;
-    for (int which = 0; which < ITEM_ARRAYS; which++)
-        if (batch->arrays[which].on_device)
-            TRY(optgpu_open_mirror(ctx, &mirrored.arrays[which], stored_shape(batch, which),
-                                   array_element_bytes(batch, which), batch->count, true, &mirrors[which]));
-    TRY(run_on_host_arrays(&mirrored));
-    for (int which = 0; which < ITEM_ARRAYS; which++) {
-        const host_matrices host = optgpu_batch_matrices(&mirrored, which);
-        if (mirrors[which] && form_of(batch->shape, which).is_written)
-            TRY(optgpu_return_mirror(ctx, &host, batch->arrays[which].base));
-    }
-    return OPTGPU_OK;
-}
-
-optgpu_status optgpu_run_batch_on_cpu(optgpu_context *ctx, const matrix_batch *batch) {
-    char *mirrors[ITEM_ARRAYS] = {NULL};
-    const optgpu_status status = run_on_mirrors(ctx, batch, mirrors);
-    for (int which = 0; which < ITEM_ARRAYS; which++)
-        free(mirrors[which]);
-    return status;
 }

@@ -1,42 +1,37 @@
-/* Lets a GPU compute on host arrays, through packed copies of as many items as fit. */
-#include "core/error.h"
-#include "gpu/staging.h"
+/* Lets either kind of device compute a batch whose arrays are in any memory. */
+#include "gemm/moving.h"
 #include "linalg/batched/batch.h"
 
-enum { ALIGNMENT = 256, SHARE_OF_MEMORY = 4 };
+enum { SHARE_OF_MEMORY = 4 };
 
 /* Larger pieces would be no quicker. */
 #define LARGEST_PIECE (256 * MIB)
 
-static int64_t staged_bytes(const matrix_batch *batch, int64_t count) {
-    const matrix_batch piece = optgpu_batch_slice(batch, 0, count);
-    int64_t bytes = 0;
-    for (int which = 0; which < ITEM_ARRAYS; which++) {
-        const host_matrices host = optgpu_batch_matrices(&piece, which);
-        bytes += round_up(packed_bytes(&host), ALIGNMENT);
-    }
-    return bytes;
+static optgpu_status compute(gpu_session *gpu, const void *batch) {
+    return gpu ? optgpu_queue_batch(gpu, batch) : optgpu_compute_batch_on_cpu(batch);
 }
 
 /* Outputs are sent too, because an item that fails leaves them as they are. */
-static optgpu_status run_piece(gpu_session *gpu, const matrix_batch *piece, char *block) {
-    matrix_batch staged = *piece;
-    host_matrices hosts[ITEM_ARRAYS];
+static movable_call as_movable(matrix_batch *batch) {
+    _Static_assert((int)ITEM_ARRAYS <= (int)MOST_MOVABLE_ARRAYS, "every array can move");
+    movable_call movable = {.array_count = ITEM_ARRAYS, .compute = compute, .call = batch};
     for (int which = 0; which < ITEM_ARRAYS; which++) {
-        hosts[which] = optgpu_batch_matrices(piece, which);
-        if (!hosts[which].base)
-            continue;
-        if (which != ITEM_INFO)
-            TRY(optgpu_upload(gpu, block, packed_bytes(&hosts[which]), optgpu_pack_matrices, &hosts[which]));
-        optgpu_point_to_packed(&staged.arrays[which], stored_shape(piece, which), block);
-        block += round_up(packed_bytes(&hosts[which]), ALIGNMENT);
+        const array_form form = form_of(batch->shape, which);
+        movable.arrays[which] = (movable_array){&batch->arrays[which],
+                                                stored_shape(batch, which),
+                                                array_element_bytes(batch, which),
+                                                batch->count,
+                                                form.part,
+                                                .is_read = which != ITEM_INFO,
+                                                .is_written = form.is_written};
     }
-    TRY(optgpu_queue_batch(gpu, &staged));
-    for (int which = 0; which < ITEM_ARRAYS; which++)
-        if (hosts[which].base && form_of(piece->shape, which).is_written)
-            TRY(optgpu_download(gpu, staged.arrays[which].base, packed_bytes(&hosts[which]),
-                                optgpu_pack_matrices, &hosts[which]));
-    return optgpu_session_wait(gpu);
+    return movable;
+}
+
+static int64_t staged_bytes(const matrix_batch *batch, int64_t count) {
+    matrix_batch piece = optgpu_batch_slice(batch, 0, count);
+    const movable_call movable = as_movable(&piece);
+    return optgpu_staged_bytes(&movable);
 }
 
 optgpu_status optgpu_run_batch_on_gpu(gpu_session *gpu, const matrix_batch *batch) {
@@ -52,9 +47,16 @@ optgpu_status optgpu_run_batch_on_gpu(gpu_session *gpu, const matrix_batch *batc
     void *block = NULL;
     optgpu_status status = optgpu_pool_take(&gpu->pool, staged_bytes(batch, each), &block);
     for (int64_t first = 0; first < batch->count && status == OPTGPU_OK; first += each) {
-        const matrix_batch piece = optgpu_batch_slice(batch, first, smaller(each, batch->count - first));
-        status = run_piece(gpu, &piece, block);
+        matrix_batch piece = optgpu_batch_slice(batch, first, smaller(each, batch->count - first));
+        const movable_call movable = as_movable(&piece);
+        status = optgpu_compute_staged(gpu, &movable, block);
     }
     optgpu_pool_give_back(&gpu->pool, block);
     return status;
+}
+
+optgpu_status optgpu_run_batch_on_cpu(optgpu_context *ctx, const matrix_batch *batch) {
+    matrix_batch mirrored = *batch;
+    const movable_call movable = as_movable(&mirrored);
+    return optgpu_compute_mirrored(ctx, &movable);
 }

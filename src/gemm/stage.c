@@ -1,19 +1,27 @@
-#include "gemm/gpu/stage.h"
-
+/* Lets either kind of device compute a product whose arrays are in any memory. */
 #include "core/error.h"
-#include "gemm/gpu/packing.h"
+#include "gemm/cpu/multiply.h"
 #include "gemm/gpu/route.h"
-#include "gpu/staging.h"
+#include "gemm/moving.h"
+#include "gemm/run.h"
 
-enum { ALIGNMENT = 256, SHARE_OF_MEMORY = 4 };
+enum { SHARE_OF_MEMORY = 4 };
 
-static int64_t staged_bytes(const product *p) {
-    int64_t bytes = 0;
-    for (int which = 0; which < OPERAND_COUNT; which++) {
-        const host_matrices host = optgpu_host_matrices(p, which);
-        bytes += round_up(packed_bytes(&host), ALIGNMENT);
-    }
-    return bytes;
+static optgpu_status compute(gpu_session *gpu, const void *p) {
+    return gpu ? optgpu_queue_product(gpu, p) : optgpu_multiply_on_cpu(p);
+}
+
+static movable_call as_movable(product *p) {
+    _Static_assert((int)OPERAND_COUNT <= (int)MOST_MOVABLE_ARRAYS, "every operand can move");
+    movable_call movable = {.array_count = OPERAND_COUNT, .compute = compute, .call = p};
+    for (int which = 0; which < OPERAND_COUNT; which++)
+        movable.arrays[which] = movable_operand(p, which);
+    return movable;
+}
+
+static int64_t staged_bytes(product p) {
+    const movable_call movable = as_movable(&p);
+    return optgpu_staged_bytes(&movable);
 }
 
 /* Pieces along k would round a 16-bit result more than once. */
@@ -27,33 +35,12 @@ static product_axis best_cut(const product *p, int64_t least) {
     product_axis best = AXIS_COUNT;
     for (product_axis axis = AXIS_ITEMS; axis < AXIS_COUNT; axis++) {
         const product half = optgpu_product_slice(p, axis, 0, divide_up(axis_length(p, axis), 2));
-        if (may_cut(p, axis) && staged_bytes(&half) < least) {
+        if (may_cut(p, axis) && staged_bytes(half) < least) {
             best = axis;
-            least = staged_bytes(&half);
+            least = staged_bytes(half);
         }
     }
     return best;
-}
-
-static optgpu_status run_staged(gpu_session *gpu, const product *p, char *block) {
-    product staged = *p;
-    host_matrices hosts[OPERAND_COUNT];
-    for (int which = 0; which < OPERAND_COUNT; which++) {
-        hosts[which] = optgpu_host_matrices(p, which);
-        const int64_t bytes = packed_bytes(&hosts[which]);
-        if (bytes == 0)
-            continue;
-        if (which < OPERAND_C || p->beta != 0)
-            TRY(optgpu_upload(gpu, block, bytes, optgpu_pack_matrices, &hosts[which]));
-        optgpu_use_packed(&staged, which, block);
-        block += round_up(bytes, ALIGNMENT);
-    }
-    TRY(optgpu_queue_product(gpu, &staged));
-    for (int which = OPERAND_C; which < OPERAND_COUNT; which++)
-        if (hosts[which].base)
-            TRY(optgpu_download(gpu, staged.operands[which].base, packed_bytes(&hosts[which]),
-                                optgpu_pack_matrices, &hosts[which]));
-    return optgpu_session_wait(gpu);
 }
 
 static optgpu_status run_halves(gpu_session *gpu, const product *p, product_axis axis) {
@@ -65,7 +52,9 @@ static optgpu_status run_halves(gpu_session *gpu, const product *p, product_axis
 }
 
 optgpu_status optgpu_run_on_gpu(gpu_session *gpu, const product *p) {
-    const int64_t bytes = staged_bytes(p);
+    product staged = *p;
+    const movable_call movable = as_movable(&staged);
+    const int64_t bytes = optgpu_staged_bytes(&movable);
     if (bytes == 0)
         return optgpu_queue_product(gpu, p);
     /* A cut that saves little is made only if it must be. */
@@ -79,7 +68,13 @@ optgpu_status optgpu_run_on_gpu(gpu_session *gpu, const product *p) {
     if (status == OPTGPU_OUT_OF_MEMORY && cut != AXIS_COUNT && bytes > 64 * MIB)
         return run_halves(gpu, p, cut);
     TRY(status);
-    status = run_staged(gpu, p, block);
+    status = optgpu_compute_staged(gpu, &movable, block);
     optgpu_pool_give_back(&gpu->pool, block);
     return status;
+}
+
+optgpu_status optgpu_run_on_cpu(optgpu_context *ctx, const product *p) {
+    product mirrored = *p;
+    const movable_call movable = as_movable(&mirrored);
+    return optgpu_compute_mirrored(ctx, &movable);
 }
