@@ -21,11 +21,11 @@ static int64_t elements_per_byte(optgpu_type input) { return input == OPTGPU_I4 
 
 static optgpu_status unpack_block(gpu_session *gpu, optgpu_type input, const product *p, int which,
                                   int64_t line, int64_t lines, int64_t k, int64_t depth, char *to) {
-    const bool has_k_along_columns = which == OPERAND_A ? p->transposes_a : !p->transposes_b;
-    const int64_t ld = p->operands[which].ld;
-    const int64_t line_step = has_k_along_columns ? ld : 1, k_step = has_k_along_columns ? 1 : ld;
+    const matrix_view factor = which == OPERAND_A ? optgpu_left_factor(p) : optgpu_right_factor(p);
+    const int64_t line_step = which == OPERAND_A ? factor.row_step : factor.column_step;
+    const int64_t k_step = which == OPERAND_A ? factor.column_step : factor.row_step;
     return run_unpack(gpu, (unpack_arguments){.count = lines * divide_up(depth, UNPACKED_RUN),
-                                              .from = integer_address(p->operands[which].base),
+                                              .from = factor.address,
                                               .first = line * line_step + k * k_step,
                                               .line_step = line_step,
                                               .k_step = k_step,
