@@ -18,9 +18,7 @@ optgpu_status optgpu_gemm_strided_batched(optgpu_context *ctx, optgpu_type input
     REQUIRE_POINTER(ctx);
     product p;
     TRY(optgpu_start_gemm(&p, input, output, layout, transa, transb));
-    REQUIRE_NOT_NEGATIVE(m);
-    REQUIRE_NOT_NEGATIVE(n);
-    REQUIRE_NOT_NEGATIVE(k);
+    TRY(optgpu_check_sizes(m, n, k));
     REQUIRE_NOT_NEGATIVE(count);
     p.m = m, p.n = n, p.k = k, p.count = count;
     p.alpha = alpha, p.beta = beta;

@@ -20,6 +20,13 @@ optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpos
     return OPTGPU_OK;
 }
 
+optgpu_status optgpu_check_sizes(int64_t m, int64_t n, int64_t k) {
+    REQUIRE_NOT_NEGATIVE(m);
+    REQUIRE_NOT_NEGATIVE(n);
+    REQUIRE_NOT_NEGATIVE(k);
+    return OPTGPU_OK;
+}
+
 static optgpu_status check_types(optgpu_type input, optgpu_type output) {
     if (is_packed_type(input))
         return REFUSE("the input type is %s, which only optgpu_gemm_packed takes", type_name(input));

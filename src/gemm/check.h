@@ -6,6 +6,7 @@
 
 optgpu_status optgpu_check_layout(optgpu_layout layout);
 optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpose);
+optgpu_status optgpu_check_sizes(int64_t m, int64_t n, int64_t k);
 
 /* For any array, and then for one of `count` items that is not empty and is accessed. Shapes are as stored, and
  * `bytes` is the size of an element. */

@@ -53,9 +53,7 @@ static optgpu_status advise(const char *device, optgpu_type input, int64_t m, in
                             int64_t count, advice *given) {
     product p;
     TRY(optgpu_start_gemm(&p, input, sum_type(input), OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS, OPTGPU_NO_TRANS));
-    REQUIRE_NOT_NEGATIVE(m);
-    REQUIRE_NOT_NEGATIVE(n);
-    REQUIRE_NOT_NEGATIVE(k);
+    TRY(optgpu_check_sizes(m, n, k));
     REQUIRE_NOT_NEGATIVE(count);
     if (larger(larger(m, n), k) > LONGEST_SIDE)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "m, n or k is %" PRId64 ", which no memory can hold",

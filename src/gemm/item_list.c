@@ -8,13 +8,6 @@
 
 enum { DEEPEST_PLAIN_ITEM = 256 };
 
-static optgpu_status check_sizes(int64_t m, int64_t n, int64_t k) {
-    REQUIRE_NOT_NEGATIVE(m);
-    REQUIRE_NOT_NEGATIVE(n);
-    REQUIRE_NOT_NEGATIVE(k);
-    return OPTGPU_OK;
-}
-
 product optgpu_item_of(const item_list *list, int64_t index) {
     const int64_t at = index * list->step;
     product item = list->common;
@@ -27,7 +20,8 @@ product optgpu_item_of(const item_list *list, int64_t index) {
 
 static optgpu_status describe_item(item_list *list, int64_t index, product *item) {
     *item = optgpu_item_of(list, index);
-    TRY(list->is_transposed ? check_sizes(item->n, item->m, item->k) : check_sizes(item->m, item->n, item->k));
+    TRY(list->is_transposed ? optgpu_check_sizes(item->n, item->m, item->k)
+                            : optgpu_check_sizes(item->m, item->n, item->k));
     for (int which = 0; which <= OPERAND_C; which++)
         item->operands[which].base = list->matrices[which] ? list->matrices[which][index] : NULL;
     TRY(optgpu_check_product(item));

@@ -103,9 +103,7 @@ optgpu_status optgpu_gemm_packed(optgpu_context *ctx, optgpu_type input, optgpu_
     packed_product packed = {.input = input};
     product *p = &packed.widened;
     TRY(optgpu_start_gemm(p, OPTGPU_I8, OPTGPU_I32, layout, transa, transb));
-    REQUIRE_NOT_NEGATIVE(m);
-    REQUIRE_NOT_NEGATIVE(n);
-    REQUIRE_NOT_NEGATIVE(k);
+    TRY(optgpu_check_sizes(m, n, k));
     p->m = m, p->n = n, p->k = k;
     p->alpha = alpha, p->beta = beta;
     p->operands[OPERAND_A] = matrix_operand("a", a, lda, 0);
