@@ -24,14 +24,25 @@ void optgpu_builtin_define_type(builtin_kernel *kernel, const char *name, optgpu
     define_text(kernel, name, tags[type]);
 }
 
-optgpu_status optgpu_builtin_launch(gpu_session *session, void *stream, const builtin_kernel *kernel,
-                                    kernel_launch launch) {
+static optgpu_status add_kernel(gpu_session *session, const char *key, const builtin_kernel *kernel,
+                                void **added) {
     char *source = NULL;
     if ((kernel->text ? asprintf(&source, "%s%s", kernel->source, kernel->text)
                       : asprintf(&source, "%s#include \"%s\"\n", kernel->source, kernel->file)) < 0)
         return FAIL_NO_MEMORY("a kernel");
-    const optgpu_status status = optgpu_session_kernel(session, source, kernel->entry, &launch.kernel);
+    const optgpu_status status = optgpu_session_add_kernel(session, key, source, kernel->entry, added);
     free(source);
-    TRY(status);
+    return status;
+}
+
+/* An embedded text never moves, so its address stands for it. */
+optgpu_status optgpu_builtin_launch(gpu_session *session, void *stream, const builtin_kernel *kernel,
+                                    kernel_launch launch) {
+    char key[2 * BUILTIN_SOURCE_BYTES];
+    snprintf(key, sizeof key, "%p %s\n%s", (const void *)kernel->text, kernel->text ? "" : kernel->file,
+             kernel->source);
+    launch.kernel = optgpu_recent_find(&session->kernels, key);
+    if (!launch.kernel)
+        TRY(add_kernel(session, key, kernel, &launch.kernel));
     return session->backend->launch(session->device, stream, &launch);
 }

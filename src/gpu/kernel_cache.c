@@ -78,16 +78,19 @@ void optgpu_session_unload_kernels(gpu_session *session, int kept) {
         session->backend->unload(session->device, kernel);
 }
 
-optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry,
-                                    void **kernel) {
-    *kernel = optgpu_recent_find(&session->kernels, source);
-    if (*kernel)
-        return OPTGPU_OK;
+optgpu_status optgpu_session_add_kernel(gpu_session *session, const char *key, const char *source,
+                                        const char *entry, void **kernel) {
     TRY(load_kernel(session, source, entry, kernel));
-    if (!optgpu_recent_add(&session->kernels, source, *kernel)) {
+    if (!optgpu_recent_add(&session->kernels, key, *kernel)) {
         session->backend->unload(session->device, *kernel);
         return FAIL_NO_MEMORY("a kernel");
     }
     optgpu_session_unload_kernels(session, MOST_LOADED_KERNELS);
     return OPTGPU_OK;
+}
+
+optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry,
+                                    void **kernel) {
+    *kernel = optgpu_recent_find(&session->kernels, source);
+    return *kernel ? OPTGPU_OK : optgpu_session_add_kernel(session, source, source, entry, kernel);
 }

@@ -33,7 +33,7 @@ typedef struct {
     memory_pool pinned_pool;
     transfer_slot slots[TRANSFER_SLOTS];
     vendor_handle blas, solver;
-    recent_entry *kernels; /* by source */
+    recent_entry *kernels; /* by source, or by a shorter key */
     int64_t kernels_compiled;
     int64_t kernels_from_disk;
 } gpu_session;
@@ -62,6 +62,10 @@ void optgpu_session_trim_slots(gpu_session *session, int64_t kept_bytes);
 /* The kernel `entry` of `source`, from the session, the process, the disk or the compiler. It stays loaded
  * at least until the next call. */
 optgpu_status optgpu_session_kernel(gpu_session *session, const char *source, const char *entry, void **kernel);
+
+/* The same for a kernel that the caller did not find in `kernels`, where it goes under `key`. */
+optgpu_status optgpu_session_add_kernel(gpu_session *session, const char *key, const char *source,
+                                        const char *entry, void **kernel);
 
 void optgpu_session_unload_kernels(gpu_session *session, int kept);
 
