@@ -4,7 +4,6 @@
 #include "gpu/cuda/driver.h"
 
 #include <cublas_v2.h>
-#include <pthread.h>
 
 // clang-format off
 #define CUBLAS_FUNCTIONS(X) \
@@ -21,26 +20,12 @@ typedef struct {
 enum { MOST_ITEMS = 65520 };
 
 static cublas_api cublas;
-static bool loaded;
-static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 
-static void load(void) {
-    int version = 0;
-    optgpu_cuda.cuDriverGetVersion(&version);
-    void *library = optgpu_cuda_open_library("OPTGPU_CUBLAS", "libcublas", version / 1000, 0);
-    if (!library)
-        return;
-    cublas_api *api = &cublas;
-    const char *missing = NULL;
-    CUBLAS_FUNCTIONS(LOOK_UP_FUNCTION)
-    loaded = !missing;
-}
+static bool look_up(void *opened) { return !LOOK_UP(CUBLAS_FUNCTIONS, cublas, opened); }
 
 bool optgpu_cublas_is_available(const gpu_session *gpu) {
-    if (gpu->backend != &optgpu_cuda_backend)
-        return false;
-    pthread_once(&load_once, load);
-    return loaded;
+    static optional_library library = {.variable = "OPTGPU_CUBLAS", .stem = "libcublas", .look_up = look_up};
+    return optgpu_cuda_can_use(gpu->backend, &library);
 }
 
 static void close_handle(void *device, void *handle) {

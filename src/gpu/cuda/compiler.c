@@ -35,9 +35,7 @@ static optgpu_status load(int driver_major) {
             "NVRTC, CUDA's run-time compiler, was not found (%s); install the CUDA %d toolkit and add it to "
             "LD_LIBRARY_PATH, or set OPTGPU_NVRTC to the path of libnvrtc.so",
             dlerror(), (int)larger(driver_major, OLDEST_CUDA_MAJOR));
-    nvrtc_api *api = &nvrtc;
-    const char *missing = NULL;
-    NVRTC_FUNCTIONS(LOOK_UP_FUNCTION)
+    const char *missing = LOOK_UP(NVRTC_FUNCTIONS, nvrtc, library);
     if (missing) {
         dlclose(library);
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "this NVRTC lacks %s; install that of CUDA %d or later", missing,

@@ -24,9 +24,7 @@ static void load(void) {
                  dlerror());
         return;
     }
-    cuda_api *api = &optgpu_cuda;
-    const char *missing = NULL;
-    CUDA_FUNCTIONS(LOOK_UP_FUNCTION)
+    const char *missing = LOOK_UP(CUDA_FUNCTIONS, optgpu_cuda, library);
     if (missing)
         snprintf(load_problem, sizeof load_problem, "the NVIDIA driver lacks %s; update it", missing);
     loaded = !missing;
@@ -77,6 +75,24 @@ void *optgpu_cuda_open_library(const char *variable, const char *stem, int drive
         }
     }
     return NULL;
+}
+
+bool optgpu_cuda_can_use(const gpu_backend *backend, optional_library *library) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (backend != &optgpu_cuda_backend)
+        return false;
+    if (library->was_tried)
+        return library->is_usable;
+    pthread_mutex_lock(&lock);
+    if (!library->was_tried) {
+        int version = 0;
+        optgpu_cuda.cuDriverGetVersion(&version);
+        void *opened = optgpu_cuda_open_library(library->variable, library->stem, version / 1000, library->lag);
+        library->is_usable = opened && library->look_up(opened);
+        library->was_tried = true;
+    }
+    pthread_mutex_unlock(&lock);
+    return library->is_usable;
 }
 
 static int is_driver(struct dl_phdr_info *object, size_t size, void *unused) {

@@ -61,9 +61,7 @@ static optgpu_status load(void) {
             "libocloc, Intel's kernel compiler, was not found (%s); install intel-opencl-icd or intel-ocloc, "
             "or set OPTGPU_OCLOC to the path of libocloc.so",
             dlerror());
-    ocloc_api *api = &ocloc;
-    const char *missing = NULL;
-    OCLOC_FUNCTIONS(LOOK_UP_FUNCTION)
+    const char *missing = LOOK_UP(OCLOC_FUNCTIONS, ocloc, library);
     if (missing) {
         dlclose(library);
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "this libocloc lacks %s; update it", missing);

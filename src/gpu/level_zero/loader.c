@@ -57,9 +57,7 @@ static optgpu_status discover(void) {
     if (!library)
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the Level Zero loader was not found (%s); install libze1",
                     dlerror());
-    level_zero_api *api = &optgpu_level_zero;
-    const char *missing = NULL;
-    LEVEL_ZERO_FUNCTIONS(LOOK_UP_FUNCTION)
+    const char *missing = LOOK_UP(LEVEL_ZERO_FUNCTIONS, optgpu_level_zero, library);
     if (missing)
         return FAIL(OPTGPU_DEVICE_UNAVAILABLE, "the Level Zero loader lacks %s; update it", missing);
 

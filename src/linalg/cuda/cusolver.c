@@ -149,5 +149,5 @@ static bool takes(iterative_problem problem, int64_t side) {
 const factorizer *optgpu_cusolver_for(const gpu_session *gpu) {
     static const factorizer routines = {lu,  cholesky,        qr,           form_q, apply_q, takes,
                                         svd, symmetric_eigen, general_eigen};
-    return gpu->backend == &optgpu_cuda_backend && optgpu_open_cusolver() ? &routines : NULL;
+    return optgpu_cusolver_is_available(gpu) ? &routines : NULL;
 }

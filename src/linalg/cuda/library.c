@@ -2,29 +2,19 @@
 
 #include "gpu/cuda/driver.h"
 
-#include <pthread.h>
-
 cusolver_api optgpu_cusolver;
-static bool loaded;
-static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 
-static void load(void) {
-    int version = 0;
-    optgpu_cuda.cuDriverGetVersion(&version);
-    void *library = optgpu_cuda_open_library("OPTGPU_CUSOLVER", "libcusolver", version / 1000, 1);
-    if (!library)
-        return;
-    cusolver_api *api = &optgpu_cusolver;
-    const char *missing = NULL;
-    CUSOLVER_FUNCTIONS(LOOK_UP_FUNCTION)
-    loaded = !missing;
-    OPTIONAL_FUNCTIONS(LOOK_UP_FUNCTION)
-    (void)missing;
+static bool look_up(void *opened) {
+#if KNOWS_GEEV
+    LOOK_UP(OPTIONAL_FUNCTIONS, optgpu_cusolver, opened);
+#endif
+    return !LOOK_UP(CUSOLVER_FUNCTIONS, optgpu_cusolver, opened);
 }
 
-bool optgpu_open_cusolver(void) {
-    pthread_once(&load_once, load);
-    return loaded;
+bool optgpu_cusolver_is_available(const gpu_session *gpu) {
+    static optional_library library = {
+        .variable = "OPTGPU_CUSOLVER", .stem = "libcusolver", .lag = 1, .look_up = look_up};
+    return optgpu_cuda_can_use(gpu->backend, &library);
 }
 
 static void close_handle(void *device, void *handle) {

@@ -32,7 +32,7 @@ typedef struct {
 
 extern cusolver_api optgpu_cusolver;
 
-bool optgpu_open_cusolver(void);
+bool optgpu_cusolver_is_available(const gpu_session *gpu);
 
 typedef struct {
     cusolverDnHandle_t handle;
