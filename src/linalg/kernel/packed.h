@@ -31,6 +31,10 @@ INLINE real squaring_scale(real largest) {
     return largest < BY_PRECISION(0x1p-400, 0x1p-50) ? BY_PRECISION(0x1p700, 0x1p90) : 1;
 }
 
+INLINE real inverse_of_scale(real scale) {
+    return scale < 1 ? BY_PRECISION(0x1p700, 0x1p90) : scale > 1 ? BY_PRECISION(0x1p-700, 0x1p-90) : 1;
+}
+
 /* The Euclidean length, without overflow or underflow on the way. */
 INLINE real safe_length(int count, const real *values) {
     real largest = 0, sum = 0;
@@ -41,37 +45,81 @@ INLINE real safe_length(int count, const real *values) {
     UNROLL_IN_KERNEL
     for (int i = 0; i < count; i++)
         sum += (values[i] * scale) * (values[i] * scale);
-    return quick_sqrt(sum) * quick_reciprocal(scale);
+    return quick_sqrt(sum) * inverse_of_scale(scale);
+}
+
+/* Rotates entry i of a row into the pivot. An entry of zero changes nothing. */
+INLINE void triangle_rotate_in(int n, real *triangle, real *row, int i) {
+    const real scale = squaring_scale(real_max(fabs(triangle[AT(i, i)]), fabs(row[i])));
+    const real a = triangle[AT(i, i)] * scale, b = row[i] * scale;
+    const real inverse_length = quick_rsqrt(a * a + b * b);
+    const real cosine = row[i] == 0 ? 1 : a * inverse_length, sine = row[i] == 0 ? 0 : b * inverse_length;
+    UNROLL_IN_KERNEL
+    for (int j = i; j <= n; j++) {
+        const real upper = triangle[AT(i, j)];
+        triangle[AT(i, j)] = cosine * upper + sine * row[j];
+        row[j] = cosine * row[j] - sine * upper;
+    }
 }
 
 /* Adds a row of [J r] to R and z by Givens rotations. The row is destroyed; the cost is left alone. */
 RARE void triangle_add_row(int n, real *triangle, real *row) {
     UNROLL_IN_KERNEL
-    for (int i = 0; i < n; i++) {
-        if (row[i] == 0)
-            continue;
-        const real scale = squaring_scale(real_max(fabs(triangle[AT(i, i)]), fabs(row[i])));
-        const real a = triangle[AT(i, i)] * scale, b = row[i] * scale;
-        const real inverse_length = quick_rsqrt(a * a + b * b);
-        const real cosine = a * inverse_length, sine = b * inverse_length;
-        UNROLL_IN_KERNEL
-        for (int j = i; j <= n; j++) {
-            const real upper = triangle[AT(i, j)];
-            triangle[AT(i, j)] = cosine * upper + sine * row[j];
-            row[j] = cosine * row[j] - sine * upper;
-        }
-    }
+    for (int i = 0; i < n; i++)
+        if (row[i] != 0)
+            triangle_rotate_in(n, triangle, row, i);
 }
 
-/* Adds the n rows of a diagonal matrix, whose part of r is zero. `row` is scratch. */
-INLINE void triangle_add_diagonal(int n, real *triangle, real multiplier, const real *diagonal, real *row) {
-    KEEP_ROLLED
-    for (int i = 0; i < n; i++) {
+/* The same for a row with few zeros. Without branches its rotations overlap. */
+RARE void triangle_add_dense_row(int n, real *triangle, real *row) {
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < n; i++)
+        triangle_rotate_in(n, triangle, row, i);
+}
+
+/* Moves the length of a column of added rows into its pivot, and leaves the column's direction, with the
+ * pivot's part of that as the result. */
+INLINE real absorb_into_pivot(int count, real *column, real *pivot) {
+    real largest = *pivot;
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < count; i++)
+        largest = real_max(largest, fabs(column[i]));
+    const real scale = squaring_scale(largest), top = largest == 0 ? 1 : *pivot * scale;
+    real squares = top * top;
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < count; i++) {
+        column[i] *= scale;
+        squares += column[i] * column[i];
+    }
+    const real inverse_length = quick_rsqrt(squares);
+    UNROLL_IN_KERNEL
+    for (int i = 0; i < count; i++)
+        column[i] *= inverse_length;
+    *pivot = largest == 0 ? 0 : squares * inverse_length * inverse_of_scale(scale);
+    return top * inverse_length;
+}
+
+/* Adds the n rows of a diagonal matrix, whose part of r is zero. They fill in to a triangle in `spare`. Each
+ * column takes one reflection, in a form that has no cancellation however large the diagonal is. */
+INLINE void triangle_add_diagonal(int n, real *triangle, real multiplier, const real *diagonal, real *spare) {
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++) {
+        real *direction = &spare[AT(0, j)];
+        direction[j] = multiplier * diagonal[j];
+        const real cosine = absorb_into_pivot(j + 1, direction, &triangle[AT(j, j)]);
+        const real reach = quick_reciprocal(1 + cosine);
         UNROLL_IN_KERNEL
-        for (int j = 0; j < n; j++)
-            row[j] = j == i ? multiplier * diagonal[j] : 0;
-        row[n] = 0;
-        triangle_add_row(n, triangle, row);
+        for (int k = j + 1; k <= n; k++) {
+            real along = cosine * triangle[AT(j, k)];
+            UNROLL_IN_KERNEL
+            for (int i = 0; i < j; i++)
+                along += direction[i] * spare[AT(i, k)];
+            const real shift = (triangle[AT(j, k)] + along) * reach;
+            triangle[AT(j, k)] = along;
+            UNROLL_IN_KERNEL
+            for (int i = 0; i <= j; i++)
+                spare[AT(i, k)] = (i < j ? spare[AT(i, k)] : 0) - shift * direction[i];
+        }
     }
 }
 

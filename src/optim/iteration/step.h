@@ -40,7 +40,7 @@ INLINE void solve_damped(int n, fit_progress *fit) {
                  fit->evaluator->add_diagonal(fit->evaluator, fit->tried, (double)root, fit->scale)) &&
         !DONE_BY_LAPACK(n, fit, wide_add_diagonal(n, fit->tried, root, fit->scale, fit->lapack_space)) &&
         !DONE_IF_WIDE(n, add_diagonal_by_columns(n, fit->tried, root, fit->scale, fit->spare)))
-        triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->row);
+        triangle_add_diagonal(n, fit->tried, root, fit->scale, fit->spare);
     invert_diagonal(n, fit->tried);
     solve_for_step(n, fit->tried, fit->trial);
     fit->step_length = scaled_length(n, fit->scale, fit->trial);
