@@ -19,6 +19,23 @@ void optgpu_emit_constant(const program *p, int position, FILE *out) {
     fprintf(out, "REAL(0x%" PRIx64 "p%d)", (uint64_t)mantissa, exponent - DBL_MANT_DIG);
 }
 
+/* exp(x * rate) for a hoisted rate, which can absorb the change of base. Returns false for anything else. */
+static bool emit_exp_of_product(const program *p, const instruction *current, value_emitter *emit_operand,
+                                FILE *out) {
+    if (current->op != OP_QUICK_EXP || p->code[current->operands[0]].op != OP_MULTIPLY)
+        return false;
+    const int32_t *factors = p->code[current->operands[0]].operands;
+    const int rate = factors[1] < p->hoisted_count;
+    if (factors[rate] >= p->hoisted_count)
+        return false;
+    fputs(" = quick_exp_of_product(", out);
+    emit_operand(p, factors[1 - rate], out);
+    fputs(", ", out);
+    emit_operand(p, factors[rate], out);
+    fputs(");\n", out);
+    return true;
+}
+
 void optgpu_emit_operation(const program *p, int position, value_emitter *emit_operand, FILE *out) {
     const instruction *current = &p->code[position];
     if (current->op == OP_PARAMETER) {
@@ -31,6 +48,8 @@ void optgpu_emit_operation(const program *p, int position, value_emitter *emit_o
         fputs(");\n", out);
         return;
     }
+    if (emit_exp_of_product(p, current, emit_operand, out))
+        return;
     const opcode_info *info = optgpu_opcode_info(current->op);
     fprintf(out, " = apply_%s(", info->identifier);
     for (int k = 0; k < MAX_OPERANDS; k++) {

@@ -82,7 +82,8 @@ void optgpu_fit_destroy(optgpu_fit *fit) {
     optgpu_program_release(&fit->careful);
     optgpu_program_release(&fit->value);
     free(fit->muted_by);
-    free(fit->fit_kernel.text);
+    free(fit->fit_kernels.plain.text);
+    free(fit->fit_kernels.full.text);
     free(fit->values_kernel.text);
     free(fit->offsets);
     free(fit->name_order);

@@ -56,7 +56,7 @@ struct optgpu_fit {
     program careful;
     program value;
     int64_t *muted_by;
-    fit_kernel_source fit_kernel;
+    fit_kernel_sources fit_kernels;
     fit_kernel_source values_kernel;
     job_array *arrays; /* room for a job's */
     int64_t *offsets;  /* a copy of the latest job's, if they were on a device */

@@ -42,7 +42,7 @@ static optgpu_status solve(optgpu_fit *fit, gpu_session *gpu, const fit_job *job
     fit->statistics[OPTGPU_FIT_PATH] = gpu ? path : OPTGPU_PATH_AUTO;
     if (path != OPTGPU_PATH_SMALL)
         return optgpu_fit_in_lockstep(fit->ctx, gpu, job, path, outcome);
-    return gpu ? optgpu_fit_on_gpu(gpu, job, &fit->fit_kernel, outcome)
+    return gpu ? optgpu_fit_on_gpu(gpu, job, &fit->fit_kernels, outcome)
                : optgpu_fit_on_cpu(fit->ctx, job, outcome);
 }
 

@@ -191,3 +191,11 @@ TEST(a_step_that_is_damped_on_the_gpu_survives_each_fault) {
     wide.needs_host_arrays = true;
     sweep_on_test_device(&wide, 1);
 }
+
+TEST(fits_that_plain_steps_defer_survive_each_fault) {
+    skip_without_gpu();
+    if (test_device_compiles_slowly() && !getenv("TEST_FAULT_VISITS"))
+        SKIP("it takes long on this device; set TEST_FAULT_VISITS=1");
+    const scenario deferred = PLAN("deferred fits", OPTGPU_F32, 17000, 16, 2, FAR_START);
+    sweep_on_test_device(&deferred, 1);
+}

@@ -133,7 +133,7 @@ TEST(threads_per_fit_sets_the_kernels_team) {
         fit_job job;
         REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_THREADS_PER_FIT, team));
         REQUIRE_OK(optgpu_describe_fit(b.fit, b.fits, b.points, b.parameters, &job));
-        CHECK_EQUAL(optgpu_choose_shape(&job, b.fits, &gpu).team, team);
+        CHECK_EQUAL(optgpu_choose_shape(&job, b.fits, false, &gpu).team, team);
     }
     batch_close(&b);
 }

@@ -40,7 +40,7 @@ static reading read_formula(void) {
     fit_job job;
     fit_kernel_source source = {0};
     REQUIRE_OK(optgpu_describe_fit(b.fit, 1, 2, parameters, &job));
-    const kernel_shape shape = optgpu_choose_shape(&job, 1, &gpu);
+    const kernel_shape shape = optgpu_choose_shape(&job, 1, false, &gpu);
     REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));
     const reading found = {(double)values[0], test_format("%s", source.text)};
     free(source.text);

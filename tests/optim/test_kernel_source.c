@@ -16,6 +16,7 @@ typedef struct {
     bool weighted;
     bool has_every_feature;
     uint8_t loss;
+    bool only_plain_steps;
 } launch;
 
 /* More than the kernel finds among its arguments. */
@@ -59,7 +60,7 @@ static fit_kernel_source source_for(const char *formula, launch wanted) {
     job_place_arrays(&job, inputs);
     if (wanted.has_every_feature)
         add_every_feature(&job);
-    const kernel_shape shape = optgpu_choose_shape(&job, job.fits, &LARGE_GPU);
+    const kernel_shape shape = optgpu_choose_shape(&job, job.fits, wanted.only_plain_steps, &LARGE_GPU);
     fit_kernel_source source = {0};
     REQUIRE_OK(optgpu_write_kernel_source(&job, &shape, &source));
     optgpu_program_release(&quick);
@@ -98,8 +99,10 @@ TEST(kernels_compile_in_every_shape) {
                                {OPTGPU_F64, 1, 1000000, 0, .weighted = true},
                                {OPTGPU_F32, 5, 2, 1, .weighted = false},
                                {OPTGPU_F64, 1000000, 2, 32, .weighted = true},
-                               {OPTGPU_F32, 100000, 25, 0, false, true, OPTGPU_LOSS_POISSON},
-                               {OPTGPU_F64, 1, 5000, 0, true, true, OPTGPU_LOSS_CAUCHY}};
+                               {OPTGPU_F32, 100000, 25, 0, false, true, .loss = OPTGPU_LOSS_POISSON},
+                               {OPTGPU_F64, 1, 5000, 0, true, true, .loss = OPTGPU_LOSS_CAUCHY},
+                               {OPTGPU_F32, 1000000, 25, 0, .weighted = true, .only_plain_steps = true},
+                               {OPTGPU_F64, 1000000, 169, 0, .only_plain_steps = true}};
     for (int i = 0; i < COUNT_OF(launches); i++) {
         const fit_kernel_source source = source_for(i < 2        ? EVERY_FUNCTION
                                                     : i % 3 == 2 ? "a*exp(-b*x)"

@@ -45,6 +45,14 @@ INLINE real subgroup_read(real value, int thread) {
     return intel_sub_group_shuffle(value, (uint)thread % SUBGROUP_SIZE);
 }
 INLINE real subgroup_read_xor(real value, int mask) { return intel_sub_group_shuffle_xor(value, (uint)mask); }
+INLINE int subgroup_read_int(int value, int thread) {
+    return intel_sub_group_shuffle(value, (uint)thread % SUBGROUP_SIZE);
+}
+INLINE int subgroup_count(bool condition) { return sub_group_reduce_add((int)condition); }
+INLINE int subgroup_count_before(bool condition) { return sub_group_scan_exclusive_add((int)condition); }
+/* Intel's subgroups are the lanes of one instruction stream. On its CPU runtime, a kernel with
+ * sub_group_barrier in a loop loses the turns that one subgroup makes more than another. */
+INLINE void subgroup_barrier(void) { mem_fence(CLK_LOCAL_MEM_FENCE); }
 INLINE int subgroup_read_xor_int(int value, int mask) { return intel_sub_group_shuffle_xor(value, (uint)mask); }
 #else
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
@@ -53,10 +61,20 @@ INLINE int thread_in_group(void) { return get_local_id(0); }
 INLINE bool subgroup_any(bool condition) { return condition; }
 INLINE real subgroup_read(real value, int thread) { return value; }
 INLINE real subgroup_read_xor(real value, int mask) { return value; }
+INLINE int subgroup_read_int(int value, int thread) { return value; }
+INLINE int subgroup_count(bool condition) { return condition; }
+INLINE int subgroup_count_before(bool condition) { return 0; }
+INLINE void subgroup_barrier(void) {}
 INLINE int subgroup_read_xor_int(int value, int mask) { return value; }
 #endif
 
-INLINE void atomic_add_int(__global int *target, int value) { atomic_add(target, value); }
+INLINE void begin_copy(bool wanted, __local real *to, __global const real *from, int i) {
+    if (wanted)
+        to[i] = from[i];
+}
+INLINE void finish_copies(void) {}
+
+INLINE int atomic_add_int(__global int *target, int value) { return atomic_add(target, value); }
 INLINE void atomic_min_int(__global int *target, int value) { atomic_min(target, value); }
 
 /* These need no fp16 arithmetic. */
@@ -73,6 +91,7 @@ INLINE real real_max(real a, real b) { return fmax(a, b); }
 
 /* The native_ functions promise no accuracy at all. */
 INLINE real quick_exp(real x) { return exp(x); }
+INLINE real quick_exp_of_product(real x, real rate) { return exp(x * rate); }
 INLINE real quick_log(real x) { return log(x); }
 INLINE real quick_sqrt(real x) { return sqrt(x); }
 INLINE real quick_rsqrt(real x) { return rsqrt(x); }

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_GROUPS_IN_A_UNIT = 16 };
+
 static int location_count(const fit_job *job) { return job->input_count + job->model->table_count; }
 
 static input_location locate(const pipeline_chunk *chunk, const job_array *array) {
@@ -17,7 +19,7 @@ static input_location locate(const pipeline_chunk *chunk, const job_array *array
 static void prepare_chunk(void *user, const pipeline_chunk *chunk, void *control) {
     const fit_job *job = ((const gpu_batch *)user)->job;
     control_block *block = control;
-    block->tally = (failure_tally){0, INT32_MAX};
+    block->tally = (launch_tally){.first_failure = INT32_MAX};
     for (int k = 0; k < location_count(job); k++)
         block->inputs[k] = locate(chunk, &job->inputs[k]);
 }
@@ -99,8 +101,10 @@ fit_arguments optgpu_chunk_arguments(const pipeline_chunk *chunk, void *device_c
 optgpu_status optgpu_launch_on_chunk(const pipeline_chunk *chunk, fit_arguments *arguments) {
     const gpu_batch *batch = chunk->owner->user;
     const gpu_session *gpu = chunk->owner->session;
-    const kernel_launch request = {batch->kernel,
-                                   divide_up(chunk->count * batch->threads_per_fit, batch->group_threads),
-                                   batch->group_threads, arguments, sizeof *arguments};
+    const int64_t groups = divide_up(arguments->fits * batch->threads_per_fit, batch->shape->group_threads);
+    const int64_t most_groups =
+        arguments->refills ? gpu->description.compute_units * MOST_GROUPS_IN_A_UNIT : groups;
+    const kernel_launch request = {batch->kernel, smaller(groups, most_groups), batch->shape->group_threads,
+                                   arguments, sizeof *arguments};
     return gpu->backend->launch(gpu->device, chunk->stream, &request);
 }

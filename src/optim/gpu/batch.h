@@ -3,11 +3,11 @@
 #define OPTGPU_OPTIM_GPU_BATCH_H
 
 #include "gpu/pipeline.h"
-#include "optim/job.h"
+#include "optim/gpu/shape.h"
 #include "optim/kernel/arguments.h"
 
 typedef struct {
-    failure_tally tally;
+    launch_tally tally;
     input_location inputs[];
 } control_block;
 
@@ -17,8 +17,10 @@ typedef struct {
     const fit_job *job;
     job_outcome *outcome;
     void *kernel;
-    int group_threads;
+    const kernel_shape *shape;
     int64_t threads_per_fit;
+    void *deferred;         /* on the device: the fits that plain steps do not finish, */
+    int64_t deferred_count; /* and their number, once those have been taken */
 } gpu_batch;
 
 /* Describes the pipeline, all but its `launch` and `collect`. The caller frees its arrays. */
@@ -26,6 +28,7 @@ optgpu_status optgpu_batch_open(gpu_batch *batch, gpu_session *gpu, const fit_jo
 
 fit_arguments optgpu_chunk_arguments(const pipeline_chunk *chunk, void *device_control);
 
+/* With `refills` in the arguments, only as many groups start as the device can hold. */
 optgpu_status optgpu_launch_on_chunk(const pipeline_chunk *chunk, fit_arguments *arguments);
 
 #endif

@@ -1,6 +1,7 @@
 #include "optim/gpu/launch.h"
 
 #include "core/error.h"
+#include "optim/gpu/schedule.h"
 #include "optim/gpu/stepwise.h"
 #include "optim/large/budget.h"
 #include "optim/pacing.h"
@@ -14,18 +15,31 @@ enum {
     VALUES_PER_THREAD = 8
 };
 
-static optgpu_status launch_chunk(void *user, const pipeline_chunk *chunk, void *device_control) {
+static optgpu_status launch_values(void *user, const pipeline_chunk *chunk, void *device_control) {
     fit_arguments arguments = optgpu_chunk_arguments(chunk, device_control);
     arguments.threads_per_fit_log2 = __builtin_ctzll((uint64_t)((const gpu_batch *)user)->threads_per_fit);
     return optgpu_launch_on_chunk(chunk, &arguments);
 }
 
-static bool collect_fits(void *user, const pipeline_chunk *chunk, const void *control) {
+static optgpu_status launch_fits(void *user, const pipeline_chunk *chunk, void *device_control) {
     const gpu_batch *batch = user;
+    fit_arguments arguments = optgpu_chunk_arguments(chunk, device_control);
+    arguments.deferred = integer_address(batch->deferred);
+    arguments.fits = batch->deferred_count > 0 ? batch->deferred_count : chunk->count;
+    const device_description *device = &chunk->owner->session->description;
+    arguments.refills = optgpu_refills_teams(batch->shape, arguments.fits, device);
+    arguments.patience = optgpu_patience(batch->job, batch->shape->team, device);
+    return optgpu_launch_on_chunk(chunk, &arguments);
+}
+
+static bool collect_fits(void *user, const pipeline_chunk *chunk, const void *control) {
+    gpu_batch *batch = user;
     job_outcome *outcome = batch->outcome;
-    const failure_tally tally = ((const control_block *)control)->tally;
-    add_failures(&outcome->failures, (fit_failures){tally.count, chunk->first + tally.first / FAILURE_STATES,
-                                                    tally.first % FAILURE_STATES});
+    const launch_tally tally = ((const control_block *)control)->tally;
+    add_failures(&outcome->failures,
+                 (fit_failures){tally.failures, chunk->first + tally.first_failure / FAILURE_STATES,
+                                tally.first_failure % FAILURE_STATES});
+    batch->deferred_count = tally.deferred;
     outcome->begun = chunk->first + chunk->count;
     if (!optgpu_reports_iterations(batch->job))
         optgpu_report_chunk(batch->job, outcome, outcome->begun);
@@ -34,35 +48,53 @@ static bool collect_fits(void *user, const pipeline_chunk *chunk, const void *co
 
 static optgpu_status run_in_shape(gpu_batch *batch, const kernel_shape *shape, fit_kernel_source *source,
                                   const char *entry) {
-    batch->group_threads = shape->group_threads;
+    batch->shape = shape;
+    if (shape->role == ROLE_FIT)
+        batch->threads_per_fit = shape->team;
     TRY(optgpu_write_kernel_source(batch->job, shape, source));
     TRY(optgpu_session_kernel(batch->chunks.session, source->text, entry, &batch->kernel));
     return optgpu_pipeline_run(&batch->chunks);
 }
 
-static optgpu_status run_fits(gpu_batch *batch, fit_kernel_source *source) {
+/* For a batch of one chunk. The full kernel begins the deferred fits anew, and is compiled only if there are
+ * any. */
+static optgpu_status run_plain_steps_first(gpu_batch *batch, const kernel_shape *shape,
+                                           fit_kernel_sources *sources) {
+    memory_pool *pool = &batch->chunks.session->pool;
+    TRY(optgpu_pool_take(pool, batch->job->fits * (int64_t)sizeof(int32_t), &batch->deferred));
+    const kernel_shape plain =
+        optgpu_choose_shape(batch->job, batch->job->fits, true, &batch->chunks.session->description);
+    optgpu_status status = run_in_shape(batch, &plain, &sources->plain, "fit_batch");
+    if (status == OPTGPU_OK && batch->deferred_count > 0)
+        status = run_in_shape(batch, shape, &sources->full, "fit_batch");
+    optgpu_pool_give_back(pool, batch->deferred);
+    return status;
+}
+
+static optgpu_status run_fits(gpu_batch *batch, fit_kernel_sources *sources) {
     const fit_job *job = batch->job;
     pipeline *chunks = &batch->chunks;
     const device_description *device = &chunks->session->description;
     const int64_t per_report = larger(optgpu_fits_per_report(job, device->compute_units * LEAST_CHUNK_POINTS),
                                       chunks->fewest_items_per_chunk);
     chunks->most_items_per_chunk = smaller(chunks->most_items_per_chunk, per_report);
-    chunks->launch = optgpu_reports_iterations(job) ? optgpu_launch_stepwise : launch_chunk;
+    chunks->launch = optgpu_reports_iterations(job) ? optgpu_launch_stepwise : launch_fits;
     chunks->collect = collect_fits;
     optgpu_pipeline_plan(chunks);
-    const kernel_shape shape = optgpu_choose_shape(job, chunks->items_per_chunk, device);
-    batch->threads_per_fit = shape.team;
-    return run_in_shape(batch, &shape, source, "fit_batch");
+    const kernel_shape shape = optgpu_choose_shape(job, chunks->items_per_chunk, false, device);
+    if (chunks->items_per_chunk == job->fits && optgpu_tries_plain_steps(job, &shape, device))
+        return run_plain_steps_first(batch, &shape, sources);
+    return run_in_shape(batch, &shape, &sources->full, "fit_batch");
 }
 
-optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_source *source,
+optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_sources *sources,
                                 job_outcome *outcome) {
     if (job->threads_per_fit > gpu->description.largest_group)
         return FAIL(OPTGPU_UNSUPPORTED, "OPTGPU_THREADS_PER_FIT is %d, but %s has groups of at most %" PRId64,
                     job->threads_per_fit, gpu->description.name, gpu->description.largest_group);
     gpu_batch batch;
     TRY(optgpu_batch_open(&batch, gpu, job, outcome));
-    const optgpu_status status = run_fits(&batch, source);
+    const optgpu_status status = run_fits(&batch, sources);
     free(batch.chunks.arrays);
     return status;
 }
@@ -71,7 +103,7 @@ static optgpu_status evaluate_whole_fits(gpu_session *gpu, const fit_job *job, f
     gpu_batch batch;
     job_outcome outcome = {0};
     TRY(optgpu_batch_open(&batch, gpu, job, &outcome));
-    batch.chunks.launch = launch_chunk;
+    batch.chunks.launch = launch_values;
     batch.threads_per_fit = 1;
     while (batch.threads_per_fit * VALUES_PER_THREAD < job_mean_points(job))
         batch.threads_per_fit *= 2;

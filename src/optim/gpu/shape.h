@@ -3,10 +3,18 @@
 #define OPTGPU_OPTIM_GPU_SHAPE_H
 
 #include "gpu/backend.h"
+#include "optim/iteration/packing.h"
 #include "optim/job.h"
 
 /* A thread holds several systems, whose size grows with the square of the parameter count. */
 enum { MOST_KERNEL_PARAMETERS = 64, MOST_THREADS_PER_FIT = 256 };
+
+enum {
+    /* A compute unit needs about this many threads to hide their latencies. */
+    THREADS_TO_FILL_A_UNIT = 256,
+    /* A staged kernel is compiled for one number of points, which only a large batch repays. */
+    FEWEST_STAGED_VALUES = 1 << 18
+};
 
 /* Each is a file in kernel/. */
 typedef enum {
@@ -43,7 +51,11 @@ typedef struct {
     int skips_missing;
     int wants_errors;
     int stepwise;
-    int point_unroll;
+    int only_plain_steps;
+    int point_run;
+    int run_unroll;
+
+    int resident_groups;
     int staged_points;
     int staged_pitch;
     int staged_shared_pitch;
@@ -52,7 +64,12 @@ typedef struct {
     int packed_inputs;
 } kernel_shape;
 
-kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, const device_description *device);
+static inline int point_instructions(const fit_job *job) {
+    return job->quick->count - job->quick->hoisted_count + SYSTEM_SIZE(job->model->parameter_count);
+}
+
+kernel_shape optgpu_choose_shape(const fit_job *job, int64_t fits_per_launch, bool only_plain_steps,
+                                 const device_description *device);
 kernel_shape optgpu_values_shape(const fit_job *job, const device_description *device);
 
 /* The kernels of large fits, in which a team is a whole group of this many threads. */

@@ -25,8 +25,11 @@ static void write_definitions(const fit_job *job, const kernel_shape *shape, FIL
                        {"CONSTRAINED", shape->constrained},
                        {"SKIPS_MISSING", shape->skips_missing},
                        {"WANTS_ERRORS", shape->wants_errors},
-                       {"STEPWISE", shape->stepwise},
-                       {"POINT_UNROLL", shape->point_unroll},
+                       {"ONLY_PLAIN_STEPS", shape->only_plain_steps},
+
+                       {"RESIDENT_GROUPS", shape->resident_groups},
+                       {"POINT_RUN", shape->point_run},
+                       {"RUN_UNROLL", shape->run_unroll},
                        {"STAGED_POINTS", shape->staged_points},
                        {"STAGED_PITCH", shape->staged_pitch},
                        {"STAGED_SHARED_PITCH", shape->staged_shared_pitch},
@@ -44,11 +47,21 @@ static void write_muting(const fit_job *job, FILE *out) {
     fputs("}\n", out);
 }
 
+static void write_columns_of_ones(const program *quick, FILE *out) {
+    int64_t columns = 0;
+    for (int j = 0; j < smaller(quick->parameter_count, 63); j++) {
+        const instruction *column = &quick->code[quick->row[j]];
+        columns |= (int64_t)(column->op == OP_CONSTANT && column->constant == 1) << j;
+    }
+    fprintf(out, "#define COLUMNS_OF_ONES %" PRId64 "\n", columns);
+}
+
 /* Returns false if memory runs out. */
 static bool write_model(const fit_job *job, kernel_role role, FILE *out) {
     if (role == ROLE_FIT)
         write_muting(job, out);
     if (role == ROLE_FIT || role == ROLE_FUSED_SUMS || role == ROLE_FUSED_TRIANGLES) {
+        write_columns_of_ones(job->quick, out);
         optgpu_program_emit(job->quick, "quick", out);
         optgpu_program_emit(job->careful, "careful", out);
     }
@@ -78,7 +91,7 @@ static bool write_source(const fit_job *job, const kernel_shape *shape, FILE *ou
     write_definitions(job, shape, out);
     fputs("#include \"optim/kernel/head.h\"\n", out);
     const bool complete = write_model(job, (kernel_role)shape->role, out);
-    fprintf(out, "#include \"optim/kernel/%s.h\"\n", files[shape->role]);
+    fprintf(out, "#include \"optim/kernel/%s.h\"\n", shape->stepwise ? "fit_stepwise" : files[shape->role]);
     return complete && !ferror(out);
 }
 

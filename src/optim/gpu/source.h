@@ -10,6 +10,10 @@ typedef struct {
     char *text;
 } fit_kernel_source;
 
+typedef struct {
+    fit_kernel_source plain, full;
+} fit_kernel_sources;
+
 optgpu_status optgpu_write_kernel_source(const fit_job *job, const kernel_shape *shape,
                                          fit_kernel_source *source);
 

@@ -113,9 +113,11 @@ INLINE void propose_step(int n, fit_progress *fit, const fit_settings *settings)
         } else if (fit->iterations >= settings->max_iterations) {
             fit->state = settings->max_iterations == CANCELLED ? FIT_CANCELLED : FIT_ITERATION_LIMIT;
         } else if (fit->step_length <= (fit->polishing ? REAL_MAX : (1 + RADIUS_SLACK) * fit->radius) ||
-                   shorten_step(n, fit, settings)) {
+                   (!ONLY_PLAIN_STEPS && shorten_step(n, fit, settings))) {
             fit->iterations++;
             break;
+        } else if (ONLY_PLAIN_STEPS) {
+            fit->state = FIT_DEFERRED;
         } else {
             restart_or_stop(n, fit);
             if (is_reviewing(fit)) {
@@ -213,6 +215,10 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
     const real gain = factor_gain(n, fit->tried);
     accepted = rank >= 0 && !refuses_arrival(n, fit, rank) &&
                (decrease > blur || is_landing(fit) || repeats_best || polishing_goes_on(fit, gain, decrease));
+    if (ONLY_PLAIN_STEPS && !accepted) {
+        fit->state = FIT_DEFERRED;
+        return;
+    }
     if (accepted)
         accept_trial(n, fit, rank, gain);
     else if (fit->polishing)
@@ -239,7 +245,7 @@ INLINE void judge_trial(int n, fit_progress *fit, const fit_settings *settings) 
 /* Judges the evaluation in `tried`, then asks for another one or sets the final state. */
 INLINE void fit_advance(int n, fit_progress *fit, const fit_settings *settings) {
     judge_trial(n, fit, settings);
-    if (LOSS_OF(fit) != LOSS_SQUARES && fit->owes_error_weights && fit->state != FIT_RUNNING &&
+    if (LOSS_OF(fit) != LOSS_SQUARES && fit->owes_error_weights && fit->state >= FIT_CONVERGED &&
         fit->state != FIT_NOT_FINITE) {
         copy_reals(n, fit->trial, fit->best);
         fit->loss_floor = loss_floor_for_errors(fit);

@@ -11,6 +11,11 @@
 #define IS_CONSTRAINED(fit) ((fit)->constrained)
 #endif
 
+/* A kernel for plain steps has only quick evaluations and full steps, and defers a fit that needs more. */
+#ifndef ONLY_PLAIN_STEPS
+#define ONLY_PLAIN_STEPS false
+#endif
+
 /* The host has faster routines for wide systems. These call one if they may, and say whether they did. */
 #ifdef KERNEL_PRELUDE
 #define DONE_IF_WIDE(n, call) false

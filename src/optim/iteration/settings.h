@@ -5,7 +5,8 @@
 /* The values of optgpu_fit_state, optgpu_parameter_state and optgpu_loss, whose header a kernel cannot
  * include. */
 enum {
-    FIT_RUNNING = -1,
+    FIT_DEFERRED = -2, /* see ONLY_PLAIN_STEPS */
+    FIT_RUNNING,
     FIT_CONVERGED,
     FIT_ITERATION_LIMIT,
     FIT_STALLED,

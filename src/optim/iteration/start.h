@@ -41,7 +41,7 @@ INLINE void set_units(fit_progress *fit, data_survey data) {
     fit->data_size = size * fit->unit;
     fit->careful = fit->unit != 1 || size == 0;
     fit->points = data.points;
-    fit->root_points = quick_sqrt((real)data.points);
+    fit->root_points = sqrt((real)data.points);
     fit->has_absolute_errors = data.weighted || LOSS_OF(fit) == LOSS_POISSON;
     fit->largest_excuse = size > 0 ? LARGEST_EXCUSE * fit->root_points * fit->data_size : REAL_MAX;
     if (fit->has_absolute_errors)

@@ -11,9 +11,11 @@ enum { FAILURE_STATES = 8 };
 enum { DIRECT_INPUTS = 4 };
 
 typedef struct {
-    int count;
-    int first;
-} failure_tally;
+    int failures;
+    int first_failure;
+    int taken;    /* places in the queue */
+    int deferred; /* fits */
+} launch_tally;
 
 typedef struct {
     int64_t address;
@@ -44,8 +46,11 @@ typedef struct {
 typedef struct {
     int64_t fits;
     int64_t points;
-    int64_t tally;  /* a failure_tally */
-    int64_t inputs; /* an input_location for each input and table, since a formula may have any number */
+    int64_t refills;  /* whether teams take fits from a queue, or else each has one */
+    int64_t patience; /* see optgpu_patience */
+    int64_t deferred; /* 0, or an int for each fit that a kernel for plain steps leaves to the full one */
+    int64_t tally;    /* a launch_tally */
+    int64_t inputs;   /* an input_location for each input and table, since a formula may have any number */
     input_location direct_inputs[DIRECT_INPUTS];
     input_location lower; /* These three and the next are 0 if they are not bound. */
     input_location upper;

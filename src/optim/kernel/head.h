@@ -9,9 +9,12 @@
  *
  *   LOSS, CONSTRAINED, SKIPS_MISSING, WANTS_ERRORS
  *   MUTED_BY              the masks of model/muting.h, as an initialiser
- *   STEPWISE              whether a launch makes only one evaluation
+ *   COLUMNS_OF_ONES       a bit for each column that the quick program makes 1 at every point
+ *   ONLY_PLAIN_STEPS      see iteration/progress.h
  *   TEAM                  threads that share a fit; above a subgroup they are the whole group
- *   POINT_UNROLL          points that one turn of the loop handles
+ *   RESIDENT_GROUPS       how many a compute unit must have registers for
+ *   POINT_RUN             neighbouring points that a thread takes together; 1 unless they are staged
+ *   RUN_UNROLL            runs that one turn of the loop handles
  *   STAGED_POINTS         if the inputs are copied to local memory, the number of points, or if ragged a bound
  *                         on it; else 0
  *   STAGED_PITCH          there, the room for one fit's values of an input,
@@ -22,6 +25,9 @@
  */
 #ifndef OPTGPU_OPTIM_KERNEL_HEAD_H
 #define OPTGPU_OPTIM_KERNEL_HEAD_H
+
+/* Exact roots and quotients have slow paths, with which the iteration overflows the instruction cache. */
+#define BRANCHLESS_FP64
 
 #include KERNEL_PRELUDE
 

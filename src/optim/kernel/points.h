@@ -9,16 +9,29 @@
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 
-/* Runs `step` for each of this thread's points. All threads of a team make the loop's turns together. */
-#define FOR_EACH_TURN(inputs, unrolled, step) \
+/* The team's threads take runs of points in turn, which local memory delivers with one load. What is left they
+ * take one by one. `step` is done for each of this thread's points, `at`. */
+#define FOR_EACH_POINT(inputs, step) \
     do { \
-        point_index turn = 0; \
-        UNROLL_BY(unrolled) \
-        for (; turn < (inputs)->points / TEAM; turn++) \
-            step; \
-        if (team_lane() < (inputs)->points % TEAM) \
-            step; \
+        const point_index turns = (inputs)->points / (TEAM * POINT_RUN); \
+        UNROLL_BY(RUN_UNROLL) \
+        for (point_index turn = 0; turn < turns; turn++) { \
+            UNROLL_BY(POINT_RUN) \
+            for (int i = 0; i < POINT_RUN; i++) { \
+                const point_index at = turn * (TEAM * POINT_RUN) + i; \
+                step; \
+            } \
+        } \
+        UNROLL_BY(POINT_RUN) \
+        for (int i = 0; i < POINT_RUN; i++) { \
+            const point_index at = in_single_file(turns * POINT_RUN + i); \
+            if (i * TEAM + team_lane() < (inputs)->points % (TEAM * POINT_RUN)) \
+                step; \
+        } \
     } while (0)
+
+/* Where this thread's point lies in a turn in which each takes one. */
+INLINE point_index in_single_file(point_index turn) { return turn * TEAM - team_lane() * (POINT_RUN - 1); }
 
 /* Poisson's loss needs the model's own value, which a difference from the count may have lost. */
 INLINE real take_count(real *point) {

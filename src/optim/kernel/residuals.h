@@ -3,11 +3,11 @@
 #include "optim/kernel/stretch.h"
 
 /* `row` is that of a model whose one derivative is 1. */
-INLINE void weigh_value(const fit_progress *fit, const fit_inputs *inputs, int64_t turn, real value, real *row,
+INLINE void weigh_value(const fit_progress *fit, const fit_inputs *inputs, int64_t at, real value, real *row,
                         real *totals) {
     real point[WEIGHT + 1], pull = 0;
     point[OBSERVED] = 0;
-    if (!read_point(inputs, turn, point))
+    if (!read_point(inputs, at, point))
         return;
     const real count = take_count(point) * point_unit(fit);
     row[0] = point[WEIGHT] * point_unit(fit);
@@ -35,10 +35,10 @@ KERNEL(GROUP_THREADS) void run(const stretch_arguments arguments) {
         PLAIN_POINTER(real, arguments.multipliers) + rows.item * arguments.rows + rows.first;
     const int64_t count = rows_in_stretch(&arguments, rows.first, arguments.rows);
     real totals[TOTAL_COUNT] = {0, 0, 0};
-    for (int64_t turn = 0, i = team_lane(); i < count; turn++, i += TEAM) {
+    for (int64_t i = team_lane(); i < count; i += TEAM) {
         real row[2] = {0, 0};
         if (i < rows.present)
-            weigh_value(&fit, &inputs, turn, values[i], row, totals);
+            weigh_value(&fit, &inputs, i - team_lane(), values[i], row, totals);
         multipliers[i] = row[0];
         values[i] = row[1];
     }

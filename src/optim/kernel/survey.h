@@ -10,10 +10,10 @@ enum { LARGEST, EMPTY_BIN, MISSING_LOW, MISSING_HIGH, FINDINGS };
 #define MISSING_SPLIT 4096
 
 /* Zero times anything that is not finite is NaN, so `probe` stays 0 on valid data. */
-INLINE void survey_point(const fit_inputs *inputs, point_index turn, real *probe, real *found,
+INLINE void survey_point(const fit_inputs *inputs, point_index at, real *probe, real *found,
                          point_index *missing) {
     real point[WEIGHT + 1];
-    if (!read_point(inputs, turn, point)) {
+    if (!read_point(inputs, at, point)) {
         ++*missing;
         return;
     }
@@ -31,7 +31,7 @@ INLINE void survey_point(const fit_inputs *inputs, point_index turn, real *probe
 INLINE data_survey survey_data(const fit_inputs *inputs, LOCAL real *scratch) {
     real probe = 0, found[FINDINGS] = {0, 0, 0, 0};
     point_index missing = 0;
-    FOR_EACH_TURN(inputs, POINT_UNROLL, survey_point(inputs, turn, &probe, found, &missing));
+    FOR_EACH_POINT(inputs, survey_point(inputs, at, &probe, found, &missing));
     found[LARGEST] = probe == 0 ? real_min(found[LARGEST], REAL_MAX) : INFINITY;
     found[MISSING_LOW] = (real)(missing % MISSING_SPLIT);
     found[MISSING_HIGH] = (real)(missing / MISSING_SPLIT);

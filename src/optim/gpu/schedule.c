@@ -1,0 +1,28 @@
+#include "optim/gpu/schedule.h"
+
+/* Roughly, in machine instructions: judging an evaluation or beginning a fit, and loading a point. */
+enum { STEP_INSTRUCTIONS = 400, LOADING_INSTRUCTIONS = 4 };
+
+/* Taking new fits holds up a whole subgroup. It pays once its threads have idled 2.5 times that long. */
+int64_t optgpu_patience(const fit_job *job, int team, const device_description *device) {
+    const int64_t points = divide_up(job_mean_points(job), team);
+    const int64_t refill = STEP_INSTRUCTIONS + points * LOADING_INSTRUCTIONS,
+                  turn = STEP_INSTRUCTIONS + points * point_instructions(job);
+    return smaller(device->subgroup_size * 5 * refill / (2 * turn), device->subgroup_size - 1);
+}
+
+bool optgpu_refills_teams(const kernel_shape *shape, int64_t fits, const device_description *device) {
+    return shape->team <= device->subgroup_size &&
+           fits * shape->team >= device->compute_units * THREADS_TO_FILL_A_UNIT;
+}
+
+/* The two launches share the arrays that they write, and moving data from the host takes longer than either. */
+bool optgpu_tries_plain_steps(const fit_job *job, const kernel_shape *shape, const device_description *device) {
+    bool stays_on_device = true;
+    for (const job_array *array = job->inputs; array < job->inputs + job_array_count(job); array++)
+        stays_on_device &= !array->values || array->on_device || array == &job->limits[LIMIT_OFFSETS] ||
+                           (array->stride == 0 && !array->is_written);
+    return stays_on_device && !job->progress && job->device_memory_limit == 0 &&
+           job_points_before(job, job->fits) >= FEWEST_STAGED_VALUES &&
+           optgpu_refills_teams(shape, job->fits, device);
+}
