@@ -1,4 +1,4 @@
-! The calling thread's latest failure, and the names of versions and states.
+! The calling thread's latest failure, and the names of versions, statuses and states.
 module optgpu_messages
     use, intrinsic :: iso_fortran_env, only: int32, int64
     use optgpu_mirror
@@ -6,7 +6,7 @@ module optgpu_messages
     implicit none
     private
     public :: optgpu_last_error, optgpu_last_error_index, optgpu_library_version
-    public :: optgpu_fit_state_name, optgpu_parameter_state_name
+    public :: optgpu_status_name, optgpu_fit_state_name, optgpu_parameter_state_name
 
 contains
 
@@ -23,6 +23,12 @@ contains
     function optgpu_library_version() result(text)
         character(length_of(optgpu_c_library_version())) :: text
         text = text_at(optgpu_c_library_version())
+    end function
+
+    function optgpu_status_name(status) result(text)
+        integer, intent(in) :: status
+        character(length_of(optgpu_c_status_name(status))) :: text
+        text = text_at(optgpu_c_status_name(status))
     end function
 
     function optgpu_fit_state_name(state) result(text)

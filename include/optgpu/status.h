@@ -24,8 +24,12 @@ typedef enum optgpu_status {
     OPTGPU_NOT_POSITIVE_DEFINITE = 12
 } optgpu_status;
 
-/* A sentence about the calling thread's latest failed call, valid until its next call. Never NULL. After a
- * success it and the index mean nothing. */
+/* A status in words, which are never freed: its name in lower case without the prefix, such as "ok" or "not
+ * converged". Any other value gives "unknown". It leaves the last error alone. */
+const char *optgpu_status_name(optgpu_status status);
+
+/* A sentence about the call that has just failed on this thread. Never NULL. Read it and the index before the
+ * next call, which may replace them even if it succeeds. After a success they mean nothing. */
 const char *optgpu_last_error(void);
 
 /* The row, pivot, fit, item or formula position that the sentence is about, counted from 0; else -1. */

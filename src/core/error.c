@@ -1,5 +1,7 @@
 #include "core/error.h"
 
+#include "core/sizes.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +17,23 @@ void optgpu_set_error(int64_t index, const char *format, ...) {
     va_end(arguments);
     memcpy(last_message, message, strlen(message) + 1);
     last_index = index;
+}
+
+const char *optgpu_status_name(optgpu_status status) {
+    static const char *const names[] = {"ok",
+                                        "not converged",
+                                        "invalid argument",
+                                        "invalid formula",
+                                        "invalid data",
+                                        "out of memory",
+                                        "device unavailable",
+                                        "device error",
+                                        "unsupported",
+                                        "cancelled",
+                                        "overflow",
+                                        "singular",
+                                        "not positive definite"};
+    return (unsigned)status < (unsigned)COUNT_OF(names) ? names[status] : "unknown";
 }
 
 const char *optgpu_last_error(void) { return last_message; }

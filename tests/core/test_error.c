@@ -1,6 +1,8 @@
 #include "core/error.h"
+#include "docs/files.h"
 #include "support/harness.h"
 
+#include <ctype.h>
 #include <pthread.h>
 
 static void *fail_in_thread(void *was_clean) {
@@ -38,4 +40,19 @@ TEST(a_bindings_message_stays_text) {
     CHECK_EQUAL(optgpu_last_error_index(), 7);
     optgpu_set_last_error(NULL, -1);
     CHECK(optgpu_last_error()[0] == '\0');
+}
+
+TEST(each_status_is_named_as_in_the_header) {
+    const char *cursor = read_text("include/optgpu/status.h");
+    optgpu_set_last_error("kept", 1);
+    int status = 0;
+    for (const char *found; (found = next_match("OPTGPU_([A-Z_]+) = ", &cursor)); status++) {
+        char *name = test_format("%s", found);
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)(*letter == '_' ? ' ' : tolower(*letter));
+        CHECK_THAT(strcmp(optgpu_status_name((optgpu_status)status), name) == 0, "%d is not %s", status, name);
+    }
+    CHECK(status > OPTGPU_NOT_POSITIVE_DEFINITE);
+    CHECK_CONTAINS(optgpu_status_name((optgpu_status)status), "unknown");
+    CHECK_CONTAINS(optgpu_last_error(), "kept");
 }

@@ -102,6 +102,7 @@ contains
     subroutine names_and_texts
         type(optgpu_model) :: model
         call check(optgpu_library_version() == OPTGPU_VERSION, 'the version')
+        call check(optgpu_status_name(OPTGPU_SINGULAR) == 'singular', 'a status')
         call check(optgpu_fit_state_name(OPTGPU_STATE_STALLED) == 'stalled', 'a state')
         call check(len(optgpu_parameter_state_name(OPTGPU_PARAMETER_FIXED)) == len('fixed'), 'no padding')
         call optgpu_model_parse(model, 'up*t[u]+down*v', 'down,up', ierr); call ok(ierr)

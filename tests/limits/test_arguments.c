@@ -145,6 +145,7 @@ TEST(functions_without_a_status_take_null_and_any_index) {
         CHECK(!optgpu_catalogue_name(indices[i]) && !optgpu_model_parameter_name(model, indices[i]) &&
               !optgpu_model_variable_name(model, indices[i]) && !optgpu_model_table_name(model, indices[i]));
         const int32_t state = (int32_t)clamped(indices[i], INT32_MIN, INT32_MAX);
+        CHECK_CONTAINS(optgpu_status_name((optgpu_status)state), "unknown");
         CHECK_CONTAINS(optgpu_fit_state_name(state), "unknown");
         CHECK_CONTAINS(optgpu_parameter_state_name(state), "unknown");
     }
