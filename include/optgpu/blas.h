@@ -2,8 +2,14 @@
  *
  * With beta == 0 the output is never read. With alpha == 0 or k == 0 the inputs are not, and may be NULL; so
  * may any empty array. Elements between the columns or rows of a matrix are never written. Arrays may be in
- * host or device memory in any mix, and need only the alignment of their elements. An output must not overlap
- * an input. A call with only device arrays is queued on the context's stream; any other returns when done. */
+ * host or device memory in any mix, and need only the alignment of their elements. A call with only device
+ * arrays is queued on the context's stream; any other returns when done.
+ *
+ * An output must share no element with an input, though they may be blocks of one matrix. An overlap is refused
+ * if their columns lie equally far apart, or if one begins at an element of the other. Of SYRK's C only the
+ * first element is checked, of a strided batch only the first item, and of a batch with pointers nothing.
+ *
+ * A transpose or a triangle is one of the enums below. The letters of optgpu/linalg.h are refused. */
 #ifndef OPTGPU_BLAS_H
 #define OPTGPU_BLAS_H
 

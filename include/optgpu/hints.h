@@ -21,7 +21,8 @@ typedef enum optgpu_hint {
 
 /* For `count` products of m x k by k x n, as by optgpu_gemm or optgpu_gemm_strided_batched. `device` is read as
  * by optgpu_device_get_int. *hints receives a sum of optgpu_hint values. Unless it is NULL, `padded` receives
- * the m, n and k to use, which differ from those given only with OPTGPU_HINT_PAD. */
+ * the m, n and k to use, which differ from those given only with OPTGPU_HINT_PAD. A packed type is refused;
+ * optgpu_device_get_support says where optgpu_gemm_packed runs. */
 optgpu_status optgpu_gemm_hints(const char *device, optgpu_type input, int64_t m, int64_t n, int64_t k,
                                 int64_t count, int *hints, int64_t *padded);
 

@@ -2,7 +2,8 @@
  *
  * Any array, and any single result, may be in host or device memory, and an empty or unused one may be NULL.
  * Outputs must not overlap other arrays. Elements between the columns or rows of a matrix are never written. A
- * side is at most 2^31 - 1. Letters may be in either case. Each call returns when it is done.
+ * side is at most 2^31 - 1. Each call returns when it is done. Letters may be in either case; for `trans` and
+ * `uplo`, the enums of optgpu/blas.h are refused.
  *
  * NaN or infinity in what a factorization or solver reads is OPTGPU_INVALID_DATA, with its row as the error
  * index, and no output changes. A result too large for its type is OPTGPU_OVERFLOW, and an iteration that fails

@@ -100,8 +100,7 @@ static optgpu_status syrk(optgpu_context *ctx, optgpu_type type, optgpu_layout l
                           int64_t lda, double beta, void *c, int64_t ldc) {
     REQUIRE_POINTER(ctx);
     TRY(optgpu_check_layout(layout));
-    if (uplo != OPTGPU_UPPER && uplo != OPTGPU_LOWER)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "uplo is %d, but must be OPTGPU_UPPER or OPTGPU_LOWER", (int)uplo);
+    TRY(optgpu_check_triangle(uplo));
     TRY(optgpu_check_transpose("trans", trans));
     REQUIRE_NOT_NEGATIVE(n);
     REQUIRE_NOT_NEGATIVE(k);

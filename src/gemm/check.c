@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define REFUSE(...) FAIL(OPTGPU_INVALID_ARGUMENT, __VA_ARGS__)
 
@@ -14,9 +15,21 @@ optgpu_status optgpu_check_layout(optgpu_layout layout) {
     return OPTGPU_OK;
 }
 
+static const char *if_letter(unsigned value, const char *letters) {
+    return value > 0 && value <= 'z' && strchr(letters, (int)value) ? ", not a letter" : "";
+}
+
+optgpu_status optgpu_check_triangle(optgpu_triangle uplo) {
+    if (uplo != OPTGPU_UPPER && uplo != OPTGPU_LOWER)
+        return REFUSE("uplo is %d, but must be OPTGPU_UPPER or OPTGPU_LOWER%s", (int)uplo,
+                      if_letter(uplo, "ULul"));
+    return OPTGPU_OK;
+}
+
 optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpose) {
     if (transpose != OPTGPU_NO_TRANS && transpose != OPTGPU_TRANS && transpose != OPTGPU_CONJ_TRANS)
-        return REFUSE("%s is %d, but must be OPTGPU_NO_TRANS or OPTGPU_TRANS", name, (int)transpose);
+        return REFUSE("%s is %d, but must be OPTGPU_NO_TRANS or OPTGPU_TRANS%s", name, (int)transpose,
+                      if_letter(transpose, "NTCntc"));
     return OPTGPU_OK;
 }
 
@@ -119,6 +132,41 @@ optgpu_status optgpu_check_product(product *p) {
     if (!reads_inputs) {
         p->k = 0;
         p->alpha = 0;
+    }
+    return OPTGPU_OK;
+}
+
+/* The first item of an operand, in bytes. */
+typedef struct {
+    int64_t start, length, step, columns;
+} footprint;
+
+static footprint footprint_of(const product *p, int which) {
+    /* Of a triangle's square, an input may lie in the rest. */
+    const bool is_triangle = which == OPERAND_C && (p->part == PART_UPPER || p->part == PART_LOWER);
+    const matrix_shape shape = is_triangle ? (matrix_shape){1, 1} : optgpu_operand_shape(p, which);
+    const operand *array = &p->operands[which];
+    const int64_t bytes = element_bytes(p, which), step = shape.columns > 1 ? llabs(array->ld) : shape.rows;
+    return (footprint){integer_address(array->base), shape.rows * bytes, step * bytes, shape.columns};
+}
+
+static bool first_column_meets(footprint inner, footprint outer) {
+    const int64_t offset = inner.start - outer.start;
+    if (offset < 0 || offset >= (outer.columns - 1) * outer.step + outer.length)
+        return false;
+    const int64_t into_column = offset % outer.step;
+    return into_column < outer.length || into_column + inner.length > outer.step;
+}
+
+optgpu_status optgpu_check_apart(const product *p) {
+    for (int output = OPERAND_C; output < OPERAND_COUNT; output++) {
+        for (int input = 0; p->operands[output].base && input < OPERAND_C; input++) {
+            if (!p->operands[input].base)
+                continue;
+            const footprint written = footprint_of(p, output), read = footprint_of(p, input);
+            if (first_column_meets(written, read) || first_column_meets(read, written))
+                return REFUSE("%s overlaps %s", p->operands[output].name, p->operands[input].name);
+        }
     }
     return OPTGPU_OK;
 }

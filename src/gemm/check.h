@@ -5,6 +5,7 @@
 #include "gemm/product.h"
 
 optgpu_status optgpu_check_layout(optgpu_layout layout);
+optgpu_status optgpu_check_triangle(optgpu_triangle uplo);
 optgpu_status optgpu_check_transpose(const char *name, optgpu_transpose transpose);
 
 /* For any array, and then for one of `count` items that is not empty and is accessed. Shapes are as stored, and
@@ -20,5 +21,9 @@ optgpu_status optgpu_start_gemm(product *p, optgpu_type input, optgpu_type outpu
 /* Checks the scalars and operands of a column-major product whose sizes are not negative. Then rounds the
  * scalars and drops the operands that BLAS does not access; if the inputs go, k and alpha become 0. */
 optgpu_status optgpu_check_product(product *p);
+
+/* Refuses a checked product in which an output or an input begins with a column that meets the other. Blocks of
+ * one matrix may interleave. Only the first item is tried. */
+optgpu_status optgpu_check_apart(const product *p);
 
 #endif

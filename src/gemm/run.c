@@ -9,6 +9,7 @@ optgpu_status optgpu_run_product(optgpu_context *ctx, product *p) {
     TRY(optgpu_check_product(p));
     if (is_empty(p))
         return OPTGPU_OK;
+    TRY(optgpu_check_apart(p));
     for (operand *found = p->operands; found < p->operands + OPERAND_COUNT; found++) {
         /* BLAS gives a vector that runs backwards by its last element. */
         if (found->base && found->ld < 0) {

@@ -208,3 +208,45 @@ TEST(interleaved_outputs_are_refused_exactly_when_they_overlap) {
         }
     }
 }
+
+enum { WHOLE = 6 };
+
+static optgpu_status multiply_blocks(float *whole, int a_row, int a_column, int c_row, int c_column) {
+    static const float b[] = {1, 2, 3, 4, 5, 6};
+    return optgpu_sgemm(test_context(), OPTGPU_COL_MAJOR, OPTGPU_NO_TRANS, OPTGPU_NO_TRANS, 2, 2, 3, 1,
+                        whole + a_row + a_column * WHOLE, WHOLE, b, 3, 0, whole + c_row + c_column * WHOLE,
+                        WHOLE);
+}
+
+/* A is 2 x 3 and C is 2 x 2. */
+TEST(blocks_of_one_matrix_are_refused_exactly_if_they_overlap) {
+    float whole[WHOLE * WHOLE] = {0};
+    for (int a = 0; a < (WHOLE - 1) * (WHOLE - 2); a++) {
+        for (int c = 0; c < (WHOLE - 1) * (WHOLE - 1); c++) {
+            const int a_row = a % (WHOLE - 1), a_column = a / (WHOLE - 1);
+            const int c_row = c % (WHOLE - 1), c_column = c / (WHOLE - 1);
+            const bool overlap = abs(a_row - c_row) < 2 && c_column < a_column + 3 && a_column < c_column + 2;
+            CHECK_FAILS(multiply_blocks(whole, a_row, a_column, c_row, c_column),
+                        overlap ? OPTGPU_INVALID_ARGUMENT : OPTGPU_OK, overlap ? "c overlaps a" : "");
+        }
+    }
+}
+
+TEST(vectors_and_triangles_may_interleave_but_not_overlap) {
+    const optgpu_status invalid = OPTGPU_INVALID_ARGUMENT;
+    const optgpu_layout layout = OPTGPU_COL_MAJOR;
+    optgpu_context *ctx = test_context();
+    float a[] = {1, 2, 3, 4}, v[] = {1, 0, 1, 0};
+    CHECK_FAILS(optgpu_sgemv(ctx, layout, OPTGPU_NO_TRANS, 2, 2, 1, a, 2, v, 1, 0, v, 1), invalid,
+                "y overlaps x");
+    CHECK_FAILS(optgpu_sgemv(ctx, layout, OPTGPU_NO_TRANS, 2, 2, 1, a, 2, v, -2, 0, v + 2, 1), invalid,
+                "y overlaps x");
+    REQUIRE_OK(optgpu_sgemv(ctx, layout, OPTGPU_NO_TRANS, 2, 2, 1, a, 2, v, -2, 0, v + 1, 2));
+    CHECK(v[1] == 4 && v[3] == 6);
+    CHECK_FAILS(optgpu_ssyrk(ctx, layout, OPTGPU_LOWER, OPTGPU_NO_TRANS, 2, 2, 1, a, 2, 0, a, 2), invalid,
+                "c overlaps a");
+    CHECK_FAILS(optgpu_gradient(ctx, OPTGPU_F32, layout, 2, 2, a, 2, v, 1, 0, v), invalid,
+                "gradient overlaps r");
+    /* An input that is not read may be anywhere. */
+    REQUIRE_OK(optgpu_sgemv(ctx, layout, OPTGPU_NO_TRANS, 2, 2, 0, a, 2, v, 1, 2, v, 1));
+}
