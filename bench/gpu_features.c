@@ -23,7 +23,7 @@ static void add_bounds(spot_work *work) {
 
 static void add_huber(spot_work *work) {
     check(optgpu_fit_set_int(work->fit, OPTGPU_LOSS, OPTGPU_LOSS_HUBER));
-    check(optgpu_fit_set_real(work->fit, OPTGPU_LOSS_SCALE, 1.345 * SPOT_NOISE));
+    check(optgpu_fit_set_real(work->fit, OPTGPU_ROBUST_SCALE, 1.345 * SPOT_NOISE));
 }
 
 static void add_offsets(spot_work *work) {

@@ -10,7 +10,7 @@ Action = Callable[[], object]
 
 F32, F16, BF16, TF32, I8, I32, I4, BIT, BIPOLAR = range(1, 10)
 ROW_MAJOR, NO_TRANS, TRANS = 101, 111, 112
-PEAK_BYTES = 2
+PEAK_BYTES = 4002
 TYPES = {"fp32": F32, "fp16": F16, "bf16": BF16, "tf32": TF32, "int8": I8}
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "tf32": torch.float32}
 

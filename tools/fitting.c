@@ -60,7 +60,7 @@ static bool bind_options(binding *b, const options *o) {
     TRY(succeeded(optgpu_fit_set_input(b->plan, OPTGPU_IN_FIXED, p->any_fixed ? p->fixed : NULL, 0)));
     TRY(succeeded(optgpu_fit_set_int(b->plan, OPTGPU_METHOD, o->method)));
     TRY(succeeded(optgpu_fit_set_int(b->plan, OPTGPU_LOSS, o->loss)));
-    TRY(succeeded(optgpu_fit_set_real(b->plan, OPTGPU_LOSS_SCALE, o->loss_scale)));
+    TRY(succeeded(optgpu_fit_set_real(b->plan, OPTGPU_ROBUST_SCALE, o->loss_scale)));
     return o->max_iterations == DEFAULT_ITERATIONS ||
            succeeded(optgpu_fit_set_int(b->plan, OPTGPU_MAX_ITERATIONS, o->max_iterations));
 }

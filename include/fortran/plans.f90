@@ -131,12 +131,12 @@ contains
         status = optgpu_c_fit_set_scaler(fit%ptr, scaler%ptr)
     end subroutine
 
-    subroutine optgpu_fit_get_statistic(fit, which, value, status)
+    subroutine optgpu_fit_get_statistic(fit, key, value, status)
         type(optgpu_fit), intent(in) :: fit
-        integer(c_int), intent(in) :: which
+        integer(c_int), intent(in) :: key
         integer(int64), intent(inout) :: value
         integer, intent(out) :: status
-        status = optgpu_c_fit_get_statistic(fit%ptr, which, value)
+        status = optgpu_c_fit_get_statistic(fit%ptr, key, value)
     end subroutine
 
     subroutine require_plan(fit, status)

@@ -16,15 +16,15 @@ typedef struct optgpu_amp_scaler optgpu_amp_scaler;
 
 /* The settings and the state of a scaler, with their defaults. Counts are whole numbers up to 2^53. */
 typedef enum optgpu_amp_key {
-    OPTGPU_AMP_SCALE = 0,           /* 65536; within the next two */
-    OPTGPU_AMP_MIN_SCALE = 1,       /* 1; at least 2^-126. Setting a limit moves the scale inside it. */
-    OPTGPU_AMP_MAX_SCALE = 2,       /* 2^20; at most 2^126 */
-    OPTGPU_AMP_GROWTH_FACTOR = 3,   /* 2; at least 1 */
-    OPTGPU_AMP_BACKOFF_FACTOR = 4,  /* 0.5; above 0 and below 1 */
-    OPTGPU_AMP_GROWTH_INTERVAL = 5, /* 2000: the clean steps in a row after which the scale grows */
-    OPTGPU_AMP_FLOOR_PATIENCE = 6,  /* 10: the overflows in a row at the smallest scale that make an error */
-    OPTGPU_AMP_CLEAN_STEPS = 7,     /* 0: counts towards the interval */
-    OPTGPU_AMP_FLOOR_OVERFLOWS = 8  /* 0: counts towards the patience */
+    OPTGPU_AMP_SCALE = 6000,           /* 65536; within the next two */
+    OPTGPU_AMP_MIN_SCALE = 6001,       /* 1; at least 2^-126. Setting a limit moves the scale inside it. */
+    OPTGPU_AMP_MAX_SCALE = 6002,       /* 2^20; at most 2^126 */
+    OPTGPU_AMP_GROWTH_FACTOR = 6003,   /* 2; at least 1 */
+    OPTGPU_AMP_BACKOFF_FACTOR = 6004,  /* 0.5; above 0 and below 1 */
+    OPTGPU_AMP_GROWTH_INTERVAL = 6005, /* 2000: the clean steps in a row after which the scale grows */
+    OPTGPU_AMP_FLOOR_PATIENCE = 6006,  /* 10: the overflows in a row at the smallest scale that make an error */
+    OPTGPU_AMP_CLEAN_STEPS = 6007,     /* 0: counts towards the interval */
+    OPTGPU_AMP_FLOOR_OVERFLOWS = 6008  /* 0: counts towards the patience */
 } optgpu_amp_key;
 
 /* The keys of this version. */
@@ -52,7 +52,8 @@ optgpu_status optgpu_amp_scaler_set(optgpu_amp_scaler *scaler, optgpu_amp_key ke
 /* The present value of one key. */
 optgpu_status optgpu_amp_scaler_get(const optgpu_amp_scaler *scaler, optgpu_amp_key key, double *value);
 
-/* Copies the first `count` keys to host memory. OPTGPU_AMP_KEY_COUNT are the whole scaler. */
+/* Copies the values of the first `count` keys to host memory, in the order above. OPTGPU_AMP_KEY_COUNT are the
+ * whole scaler. */
 optgpu_status optgpu_amp_scaler_save(const optgpu_amp_scaler *scaler, int64_t count, double *values);
 
 /* Sets the first `count` keys from such a copy: all of them, or none if one is refused. */

@@ -24,13 +24,13 @@ typedef enum optgpu_type {
 } optgpu_type;
 
 typedef enum optgpu_statistic {
-    OPTGPU_STAT_BYTES_IN_USE = 0,     /* handed out by the pool and not yet freed */
-    OPTGPU_STAT_BYTES_RESERVED = 1,   /* held by the pool, in use or idle */
-    OPTGPU_STAT_PEAK_BYTES = 2,       /* the most that was ever in use at once */
-    OPTGPU_STAT_ALLOCATIONS = 3,      /* requests that the pool passed on to the device */
-    OPTGPU_STAT_REUSES = 4,           /* requests that it served from idle blocks */
-    OPTGPU_STAT_KERNELS_COMPILED = 5, /* kernels that no cache held */
-    OPTGPU_STAT_KERNELS_FROM_DISK = 6 /* kernels read from the disk cache */
+    OPTGPU_STAT_BYTES_IN_USE = 4000,     /* handed out by the pool and not yet freed */
+    OPTGPU_STAT_BYTES_RESERVED = 4001,   /* held by the pool, in use or idle */
+    OPTGPU_STAT_PEAK_BYTES = 4002,       /* the most that was ever in use at once */
+    OPTGPU_STAT_ALLOCATIONS = 4003,      /* requests that the pool passed on to the device */
+    OPTGPU_STAT_REUSES = 4004,           /* requests that it served from idle blocks */
+    OPTGPU_STAT_KERNELS_COMPILED = 4005, /* kernels that no cache held */
+    OPTGPU_STAT_KERNELS_FROM_DISK = 4006 /* kernels read from the disk cache */
 } optgpu_statistic;
 
 /* A context on `device`: "cpu", "cuda:N", "level-zero:N" (":N" is optional) or "auto". NULL means

@@ -12,18 +12,18 @@ extern "C" {
 #define OPTGPU_DEVICE_TEXT_BYTES 256
 
 typedef enum optgpu_device_property {
-    OPTGPU_DEVICE_NAME = 0,               /* text: the product's name */
-    OPTGPU_DEVICE_DRIVER = 1,             /* text: the driver and its version */
-    OPTGPU_DEVICE_ARCHITECTURE = 2,       /* text: such as "sm_90", "avx2" or an Intel GPU's device id */
-    OPTGPU_DEVICE_COMPUTE_UNITS = 3,      /* int: multiprocessors, Xe-cores, or the CPU's hardware threads */
-    OPTGPU_DEVICE_MEMORY_BYTES = 4,       /* int */
-    OPTGPU_DEVICE_LARGEST_ALLOCATION = 5, /* int: in bytes */
-    OPTGPU_DEVICE_LOCAL_MEMORY_BYTES = 6, /* int: what a group of threads may share; 0 on the CPU */
-    OPTGPU_DEVICE_LARGEST_GROUP = 7,      /* int: in threads; 1 on the CPU */
-    OPTGPU_DEVICE_SUBGROUP_SIZE = 8,      /* int: a warp, or the smallest sub-group; 1 if there are none */
-    OPTGPU_DEVICE_HAS_FP16 = 9,           /* int: 1 or 0 */
-    OPTGPU_DEVICE_HAS_FP64 = 10,          /* int: 1 or 0 */
-    OPTGPU_DEVICE_HAS_MATRIX_UNITS = 11   /* int: 1 for tensor cores or XMX, else 0 */
+    OPTGPU_DEVICE_NAME = 5000,               /* text: the product's name */
+    OPTGPU_DEVICE_DRIVER = 5001,             /* text: the driver and its version */
+    OPTGPU_DEVICE_ARCHITECTURE = 5002,       /* text: such as "sm_90", "avx2" or an Intel GPU's device id */
+    OPTGPU_DEVICE_COMPUTE_UNITS = 5003,      /* int: multiprocessors, Xe-cores, or hardware threads */
+    OPTGPU_DEVICE_MEMORY_BYTES = 5004,       /* int */
+    OPTGPU_DEVICE_LARGEST_ALLOCATION = 5005, /* int: in bytes */
+    OPTGPU_DEVICE_LOCAL_MEMORY_BYTES = 5006, /* int: what a group of threads may share; 0 on the CPU */
+    OPTGPU_DEVICE_LARGEST_GROUP = 5007,      /* int: in threads; 1 on the CPU */
+    OPTGPU_DEVICE_SUBGROUP_SIZE = 5008,      /* int: a warp, or the smallest sub-group; 1 without any */
+    OPTGPU_DEVICE_HAS_FP16 = 5009,           /* int: 1 or 0 */
+    OPTGPU_DEVICE_HAS_FP64 = 5010,           /* int: 1 or 0 */
+    OPTGPU_DEVICE_HAS_MATRIX_UNITS = 5011    /* int: 1 for tensor cores or XMX, else 0 */
 } optgpu_device_property;
 
 /* Counts the CPU, which is device 0, and every GPU. */

@@ -15,15 +15,15 @@ typedef struct optgpu_fit optgpu_fit;
 
 /* The elements are those of each fit, with n parameters. */
 typedef enum optgpu_input {
-    OPTGPU_IN_OBSERVED = 0, /* `points` reals; without them a callback's values are residuals */
-    OPTGPU_IN_SIGMA = 1,    /* `points` reals: absolute standard deviations of the observations */
-    OPTGPU_IN_LOWER = 2,    /* n reals: inclusive bounds; -infinity is none */
-    OPTGPU_IN_UPPER = 3,    /* n reals; +infinity is none */
-    OPTGPU_IN_FIXED = 4,    /* n int32_t: nonzero holds a parameter at its start */
+    OPTGPU_IN_OBSERVED = 1000, /* `points` reals; without them a callback's values are residuals */
+    OPTGPU_IN_SIGMA = 1001,    /* `points` reals: absolute standard deviations of the observations */
+    OPTGPU_IN_LOWER = 1002,    /* n reals: inclusive bounds; -infinity is none */
+    OPTGPU_IN_UPPER = 1003,    /* n reals; +infinity is none */
+    OPTGPU_IN_FIXED = 1004,    /* n int32_t: nonzero holds a parameter at its start */
     /* fits + 1 int64_t in all, whatever the stride. Fit i owns the elements from offsets[i] up to
      * offsets[i + 1] of each per-point array whose stride is not 0, and `points` is at least the longest fit.
      */
-    OPTGPU_IN_OFFSETS = 5
+    OPTGPU_IN_OFFSETS = 1005
 } optgpu_input;
 
 typedef enum optgpu_output {
@@ -92,47 +92,47 @@ typedef enum optgpu_path {
 
 typedef enum optgpu_option {
     /* int: an optgpu_method. Default Levenberg-Marquardt. */
-    OPTGPU_METHOD = 0,
+    OPTGPU_METHOD = 2000,
     /* int: the most steps to try in each fit. Default 1000; 0 only assesses the start. */
-    OPTGPU_MAX_ITERATIONS = 1,
+    OPTGPU_MAX_ITERATIONS = 2001,
     /* real: stop once a Gauss-Newton step promises at most this share of the cost.
      * Default 1e-22 in fp64, 1e-10 in fp32. */
-    OPTGPU_COST_TOLERANCE = 2,
+    OPTGPU_COST_TOLERANCE = 2002,
     /* real: also stop once that step changes no parameter by more than this share of it. Default 0. */
-    OPTGPU_STEP_TOLERANCE = 3,
+    OPTGPU_STEP_TOLERANCE = 2003,
     /* int: GPU threads that share one fit, a power of two up to 256. Default 0: chosen from the sizes. */
-    OPTGPU_THREADS_PER_FIT = 4,
+    OPTGPU_THREADS_PER_FIT = 2004,
     /* int: the most host threads to use. Default 0: OpenMP's setting. */
-    OPTGPU_CPU_THREADS = 5,
+    OPTGPU_CPU_THREADS = 2005,
     /* int: an optgpu_loss. Default squares. */
-    OPTGPU_LOSS = 6,
+    OPTGPU_LOSS = 2006,
     /* real: the size of r from which a robust loss distrusts a point. Default 1. */
-    OPTGPU_LOSS_SCALE = 7,
+    OPTGPU_ROBUST_SCALE = 2007,
     /* int: 1 leaves out each point that has a NaN in any array. Default 0: such a point is invalid data. */
-    OPTGPU_SKIP_MISSING = 8,
+    OPTGPU_SKIP_MISSING = 2008,
     /* int: an optgpu_path. Default auto: chosen from the model and the sizes. The CPU ignores it. */
-    OPTGPU_PATH = 9,
+    OPTGPU_PATH = 2009,
     /* int: the most bytes of device memory for copies of host data and for the Jacobian.
      * Default 0: no limit. */
-    OPTGPU_DEVICE_MEMORY_LIMIT = 10,
+    OPTGPU_DEVICE_MEMORY_LIMIT = 2010,
     /* int: OPTGPU_F16, _BF16 or _TF32, in which a GPU forms J'J on OPTGPU_PATH_BLOCKS while that does no harm.
      * Default: the plan's own type, which turns it off. */
-    OPTGPU_MIXED_PRECISION = 11,
+    OPTGPU_MIXED_PRECISION = 2011,
     /* int: an optgpu_step_solver. Default auto. */
-    OPTGPU_STEP_SOLVER = 12,
+    OPTGPU_STEP_SOLVER = 2012,
     /* int: an optgpu_differences, for a callback without a Jacobian. Default forward. */
-    OPTGPU_DIFFERENCES = 13,
+    OPTGPU_DIFFERENCES = 2013,
     /* real: the relative error in a callback's values, such as a simulation's tolerance.
      * Default 0: rounding. */
-    OPTGPU_MODEL_PRECISION = 14
+    OPTGPU_MODEL_PRECISION = 2014
 } optgpu_option;
 
 /* What a plan's latest run did. */
 typedef enum optgpu_fit_statistic {
-    OPTGPU_FIT_PATH = 0,              /* the optgpu_path on a GPU; OPTGPU_PATH_AUTO on the CPU */
-    OPTGPU_FIT_MIXED_EVALUATIONS = 1, /* of all fits, whose J'J was formed in the narrow type */
-    OPTGPU_FIT_OVERFLOWS = 2,         /* in that type; each lowered the loss scale */
-    OPTGPU_FIT_PROMOTIONS = 3         /* the fits that gave up that type before they were nearly done */
+    OPTGPU_FIT_PATH = 3000,              /* the optgpu_path on a GPU; OPTGPU_PATH_AUTO on the CPU */
+    OPTGPU_FIT_MIXED_EVALUATIONS = 3001, /* of all fits, whose J'J was formed in the narrow type */
+    OPTGPU_FIT_OVERFLOWS = 3002,         /* in that type; each lowered the scaler's scale */
+    OPTGPU_FIT_PROMOTIONS = 3003         /* the fits that gave up that type before they were nearly done */
 } optgpu_fit_statistic;
 
 /* Called on the thread that runs the plan, after each chunk of a batch and each iteration of a single or a
@@ -185,7 +185,7 @@ optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double val
 optgpu_status optgpu_fit_run(optgpu_fit *fit, int64_t fits, int64_t points, void *parameters);
 
 /* One fact about the plan's latest run. */
-optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value);
+optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic key, int64_t *value);
 
 /* Writes the model's values at the given parameters, `points` for each fit, and fits nothing. Of the plan's
  * arrays it uses the variables, the tables and the offsets. A model without parameters takes NULL for them. */

@@ -10,12 +10,12 @@ extern "C" {
 
 /* Each is the function of that name; OPTGPU_OP_GEMM also stands for its batched forms. */
 typedef enum optgpu_operation {
-    OPTGPU_OP_GEMM = 0,
-    OPTGPU_OP_GEMM_PACKED = 1,
-    OPTGPU_OP_GEMM_SPARSE = 2,
-    OPTGPU_OP_LAYER_NORM = 3,
-    OPTGPU_OP_ATTENTION = 4,
-    OPTGPU_OP_CONV2D = 5
+    OPTGPU_OP_GEMM = 7000,
+    OPTGPU_OP_GEMM_PACKED = 7001,
+    OPTGPU_OP_GEMM_SPARSE = 7002,
+    OPTGPU_OP_LAYER_NORM = 7003,
+    OPTGPU_OP_ATTENTION = 7004,
+    OPTGPU_OP_CONV2D = 7005
 } optgpu_operation;
 
 typedef enum optgpu_support {

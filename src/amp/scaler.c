@@ -2,12 +2,15 @@
 #include "optgpu/amp.h"
 
 #include "core/error.h"
+#include "core/keys.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define AT(name) KEY_INDEX(OPTGPU_AMP_##name)
 
 struct optgpu_amp_scaler {
     double values[OPTGPU_AMP_KEY_COUNT];
@@ -28,7 +31,7 @@ static const value_range BACKOFFS = {DBL_TRUE_MIN, 1 - DBL_EPSILON / 2, false, "
 static const value_range LENGTHS = {1, LARGEST_COUNT, true, "a whole number from 1 to 2^53"};
 static const value_range COUNTS = {0, LARGEST_COUNT, true, "a whole number from 0 to 2^53"};
 
-#define KEY(name, start, range) [name] = {#name, start, &range}
+#define KEY(name, start, range) [KEY_INDEX(name)] = {#name, start, &range}
 static const struct {
     const char *name;
     double start;
@@ -41,7 +44,7 @@ static const struct {
     KEY(OPTGPU_AMP_FLOOR_OVERFLOWS, 0, COUNTS)};
 
 static double within_limits(const double *values, double scale) {
-    return fmax(values[OPTGPU_AMP_MIN_SCALE], fmin(scale, values[OPTGPU_AMP_MAX_SCALE]));
+    return fmax(values[AT(MIN_SCALE)], fmin(scale, values[AT(MAX_SCALE)]));
 }
 
 static optgpu_status check_value(int key, double value) {
@@ -56,8 +59,7 @@ static optgpu_status adopt(optgpu_amp_scaler *scaler, const optgpu_amp_scaler *w
     const double *values = wanted->values;
     for (int key = 0; key < OPTGPU_AMP_KEY_COUNT; key++)
         TRY(check_value(key, values[key]));
-    const double scale = values[OPTGPU_AMP_SCALE], lowest = values[OPTGPU_AMP_MIN_SCALE],
-                 highest = values[OPTGPU_AMP_MAX_SCALE];
+    const double scale = values[AT(SCALE)], lowest = values[AT(MIN_SCALE)], highest = values[AT(MAX_SCALE)];
     if (lowest > highest)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "OPTGPU_AMP_MIN_SCALE (%g) is above OPTGPU_AMP_MAX_SCALE (%g)",
                     lowest, highest);
@@ -66,12 +68,6 @@ static optgpu_status adopt(optgpu_amp_scaler *scaler, const optgpu_amp_scaler *w
                     lowest, highest);
     *scaler = *wanted;
     return OPTGPU_OK;
-}
-
-static optgpu_status check_key(optgpu_amp_key key) {
-    return (unsigned)key < OPTGPU_AMP_KEY_COUNT
-               ? OPTGPU_OK
-               : FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, and no optgpu_amp_key has that value", (int)key);
 }
 
 static optgpu_status check_state(const optgpu_amp_scaler *scaler, int64_t count, const double *values) {
@@ -96,12 +92,11 @@ optgpu_status optgpu_amp_scaler_create(optgpu_amp_scaler **scaler) {
 void optgpu_amp_scaler_destroy(optgpu_amp_scaler *scaler) { free(scaler); }
 
 static void count_clean_step(double *values) {
-    values[OPTGPU_AMP_FLOOR_OVERFLOWS] = 0;
-    if (++values[OPTGPU_AMP_CLEAN_STEPS] < values[OPTGPU_AMP_GROWTH_INTERVAL])
+    values[AT(FLOOR_OVERFLOWS)] = 0;
+    if (++values[AT(CLEAN_STEPS)] < values[AT(GROWTH_INTERVAL)])
         return;
-    values[OPTGPU_AMP_CLEAN_STEPS] = 0;
-    values[OPTGPU_AMP_SCALE] =
-        within_limits(values, values[OPTGPU_AMP_SCALE] * values[OPTGPU_AMP_GROWTH_FACTOR]);
+    values[AT(CLEAN_STEPS)] = 0;
+    values[AT(SCALE)] = within_limits(values, values[AT(SCALE)] * values[AT(GROWTH_FACTOR)]);
 }
 
 optgpu_status optgpu_amp_scaler_update(optgpu_amp_scaler *scaler, int overflow) {
@@ -111,12 +106,12 @@ optgpu_status optgpu_amp_scaler_update(optgpu_amp_scaler *scaler, int overflow) 
         count_clean_step(values);
         return OPTGPU_OK;
     }
-    const double scale = values[OPTGPU_AMP_SCALE];
-    const double at_floor = scale == values[OPTGPU_AMP_MIN_SCALE] ? values[OPTGPU_AMP_FLOOR_OVERFLOWS] + 1 : 0;
-    values[OPTGPU_AMP_SCALE] = within_limits(values, scale * values[OPTGPU_AMP_BACKOFF_FACTOR]);
-    values[OPTGPU_AMP_CLEAN_STEPS] = 0;
-    values[OPTGPU_AMP_FLOOR_OVERFLOWS] = at_floor;
-    if (at_floor < values[OPTGPU_AMP_FLOOR_PATIENCE])
+    const double scale = values[AT(SCALE)];
+    const double at_floor = scale == values[AT(MIN_SCALE)] ? values[AT(FLOOR_OVERFLOWS)] + 1 : 0;
+    values[AT(SCALE)] = within_limits(values, scale * values[AT(BACKOFF_FACTOR)]);
+    values[AT(CLEAN_STEPS)] = 0;
+    values[AT(FLOOR_OVERFLOWS)] = at_floor;
+    if (at_floor < values[AT(FLOOR_PATIENCE)])
         return OPTGPU_OK;
     return FAIL(
         OPTGPU_OVERFLOW,
@@ -126,25 +121,25 @@ optgpu_status optgpu_amp_scaler_update(optgpu_amp_scaler *scaler, int overflow) 
 }
 
 double optgpu_amp_scaler_scale(const optgpu_amp_scaler *scaler) {
-    return scaler ? scaler->values[OPTGPU_AMP_SCALE] : (double)NAN;
+    return scaler ? scaler->values[AT(SCALE)] : (double)NAN;
 }
 
 optgpu_status optgpu_amp_scaler_set(optgpu_amp_scaler *scaler, optgpu_amp_key key, double value) {
     REQUIRE_POINTER(scaler);
-    TRY(check_key(key));
-    TRY(check_value((int)key, value));
+    REQUIRE_KEY(key, KEYS_OF_SCALERS);
+    TRY(check_value(KEY_INDEX(key), value));
     optgpu_amp_scaler wanted = *scaler;
-    wanted.values[key] = value;
+    wanted.values[KEY_INDEX(key)] = value;
     if (key != OPTGPU_AMP_SCALE)
-        wanted.values[OPTGPU_AMP_SCALE] = within_limits(wanted.values, wanted.values[OPTGPU_AMP_SCALE]);
+        wanted.values[AT(SCALE)] = within_limits(wanted.values, wanted.values[AT(SCALE)]);
     return adopt(scaler, &wanted);
 }
 
 optgpu_status optgpu_amp_scaler_get(const optgpu_amp_scaler *scaler, optgpu_amp_key key, double *value) {
     REQUIRE_POINTER(scaler);
     REQUIRE_POINTER(value);
-    TRY(check_key(key));
-    *value = scaler->values[key];
+    REQUIRE_KEY(key, KEYS_OF_SCALERS);
+    *value = scaler->values[KEY_INDEX(key)];
     return OPTGPU_OK;
 }
 

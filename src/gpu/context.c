@@ -2,6 +2,7 @@
 
 #include "core/addressable.h"
 #include "core/error.h"
+#include "core/keys.h"
 #include "core/sizes.h"
 #include "gpu/fork.h"
 
@@ -170,17 +171,17 @@ optgpu_status optgpu_context_get_stream(optgpu_context *ctx, void **stream) {
 optgpu_status optgpu_context_get_statistic(const optgpu_context *ctx, optgpu_statistic key, int64_t *value) {
     REQUIRE_POINTER(ctx);
     REQUIRE_POINTER(value);
+    REQUIRE_KEY(key, KEYS_OF_STATISTICS);
     const memory_pool *pool = pool_is_on_gpu(ctx) ? &ctx->gpu->pool : &ctx->host_pool;
-    const int64_t values[] = {[OPTGPU_STAT_BYTES_IN_USE] = pool->bytes_in_use,
-                              [OPTGPU_STAT_BYTES_RESERVED] = pool->bytes_in_use + pool->idle_bytes,
-                              [OPTGPU_STAT_PEAK_BYTES] = pool->peak_bytes,
-                              [OPTGPU_STAT_ALLOCATIONS] = pool->allocations,
-                              [OPTGPU_STAT_REUSES] = pool->reuses,
-                              [OPTGPU_STAT_KERNELS_COMPILED] = ctx->gpu ? ctx->gpu->kernels_compiled : 0,
-                              [OPTGPU_STAT_KERNELS_FROM_DISK] = ctx->gpu ? ctx->gpu->kernels_from_disk : 0};
-    if ((unsigned)key >= (unsigned)COUNT_OF(values))
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, and no optgpu_statistic has that value", (int)key);
-    *value = values[key];
+    const int64_t values[] = {
+        [KEY_INDEX(OPTGPU_STAT_BYTES_IN_USE)] = pool->bytes_in_use,
+        [KEY_INDEX(OPTGPU_STAT_BYTES_RESERVED)] = pool->bytes_in_use + pool->idle_bytes,
+        [KEY_INDEX(OPTGPU_STAT_PEAK_BYTES)] = pool->peak_bytes,
+        [KEY_INDEX(OPTGPU_STAT_ALLOCATIONS)] = pool->allocations,
+        [KEY_INDEX(OPTGPU_STAT_REUSES)] = pool->reuses,
+        [KEY_INDEX(OPTGPU_STAT_KERNELS_COMPILED)] = ctx->gpu ? ctx->gpu->kernels_compiled : 0,
+        [KEY_INDEX(OPTGPU_STAT_KERNELS_FROM_DISK)] = ctx->gpu ? ctx->gpu->kernels_from_disk : 0};
+    *value = values[KEY_INDEX(key)];
     return OPTGPU_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/isa.h"
+#include "core/keys.h"
 #include "core/sizes.h"
 #include "gpu/fork.h"
 
@@ -187,6 +188,7 @@ optgpu_status optgpu_device_id(int64_t index, char *id, int64_t capacity) {
 optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property key, char *text,
                                      int64_t capacity) {
     REQUIRE_POINTER(text);
+    REQUIRE_KEY(key, KEYS_OF_DEVICES);
     device_description description;
     TRY(describe(device, &description));
     switch (key) {
@@ -203,20 +205,22 @@ optgpu_status optgpu_device_get_text(const char *device, optgpu_device_property 
 
 optgpu_status optgpu_device_get_int(const char *device, optgpu_device_property key, int64_t *value) {
     REQUIRE_POINTER(value);
+    REQUIRE_KEY(key, KEYS_OF_DEVICES);
     device_description description;
     TRY(describe(device, &description));
-    const int64_t values[] = {[OPTGPU_DEVICE_COMPUTE_UNITS] = description.compute_units,
-                              [OPTGPU_DEVICE_MEMORY_BYTES] = description.memory_bytes,
-                              [OPTGPU_DEVICE_LARGEST_ALLOCATION] = description.largest_allocation,
-                              [OPTGPU_DEVICE_LOCAL_MEMORY_BYTES] = description.local_memory_bytes,
-                              [OPTGPU_DEVICE_LARGEST_GROUP] = description.largest_group,
-                              [OPTGPU_DEVICE_SUBGROUP_SIZE] = description.subgroup_size,
-                              [OPTGPU_DEVICE_HAS_FP16] = description.has_fp16,
-                              [OPTGPU_DEVICE_HAS_FP64] = description.has_fp64,
-                              [OPTGPU_DEVICE_HAS_MATRIX_UNITS] = description.matrix_tiles[OPTGPU_F16].k > 0};
-    if (key < OPTGPU_DEVICE_COMPUTE_UNITS || (unsigned)key >= (unsigned)COUNT_OF(values))
+    const int64_t values[] = {[KEY_INDEX(OPTGPU_DEVICE_COMPUTE_UNITS)] = description.compute_units,
+                              [KEY_INDEX(OPTGPU_DEVICE_MEMORY_BYTES)] = description.memory_bytes,
+                              [KEY_INDEX(OPTGPU_DEVICE_LARGEST_ALLOCATION)] = description.largest_allocation,
+                              [KEY_INDEX(OPTGPU_DEVICE_LOCAL_MEMORY_BYTES)] = description.local_memory_bytes,
+                              [KEY_INDEX(OPTGPU_DEVICE_LARGEST_GROUP)] = description.largest_group,
+                              [KEY_INDEX(OPTGPU_DEVICE_SUBGROUP_SIZE)] = description.subgroup_size,
+                              [KEY_INDEX(OPTGPU_DEVICE_HAS_FP16)] = description.has_fp16,
+                              [KEY_INDEX(OPTGPU_DEVICE_HAS_FP64)] = description.has_fp64,
+                              [KEY_INDEX(OPTGPU_DEVICE_HAS_MATRIX_UNITS)] =
+                                  description.matrix_tiles[OPTGPU_F16].k > 0};
+    if (key < OPTGPU_DEVICE_COMPUTE_UNITS)
         return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer property", (int)key);
-    *value = values[key];
+    *value = values[KEY_INDEX(key)];
     return OPTGPU_OK;
 }
 

@@ -21,7 +21,7 @@ optgpu_status optgpu_compare_plans(rank_group *group, const optgpu_fit *fit, int
                {"OPTGPU_STEP_SOLVER", fit->settings.step_solver},
                {"OPTGPU_DIFFERENCES", fit->differences},
                {"OPTGPU_LOSS", fit->loss},
-               {"OPTGPU_LOSS_SCALE", fit->loss_scale},
+               {"OPTGPU_ROBUST_SCALE", fit->loss_scale},
                {"OPTGPU_SKIP_MISSING", fit->skips_missing}};
     double roots[COUNT_OF(own)];
     for (int k = 0; k < COUNT_OF(own); k++)

@@ -10,7 +10,7 @@
 static const double no_rows = 0;
 
 static void rebind(optgpu_fit *fit, const void *from, const void *to) {
-    for (int k = 0; k <= fit->model->variable_count + OPTGPU_IN_OBSERVED; k++)
+    for (int k = 0; k <= fit->model->variable_count + KEY_INDEX(OPTGPU_IN_OBSERVED); k++)
         if (fit->inputs[k].values == from)
             fit->inputs[k] = (input_binding){to, 0};
     for (int k = 0; k < fit->model->table_count; k++)

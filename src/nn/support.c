@@ -1,6 +1,7 @@
 /* The capability query. It follows the operations' own rules, but links none of them. */
 #include "optgpu/support.h"
 
+#include "core/keys.h"
 #include "gemm/cuda/cublas.h"
 #include "gemm/gpu/xmx.h"
 #include "gemm/run.h"
@@ -39,9 +40,7 @@ static bool uses_matrix_units(const gpu_session *gpu, optgpu_operation operation
 optgpu_status optgpu_device_get_support(const char *device, optgpu_operation operation, optgpu_type type,
                                         optgpu_support *support) {
     REQUIRE_POINTER(support);
-    if ((unsigned)operation > OPTGPU_OP_CONV2D)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "operation is %d, and no optgpu_operation has that value",
-                    (int)operation);
+    REQUIRE_KEY(operation, KEYS_OF_OPERATIONS);
     if (!is_type(type) && !is_packed_type(type))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "type is %d, and no optgpu_type has that value", (int)type);
     const optgpu_type input = is_packed_type(type) ? OPTGPU_I8 : type;

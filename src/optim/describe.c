@@ -10,7 +10,7 @@
 enum { OFFSETS_FOR_ONE_THREAD = 1 << 16 };
 
 static const input_binding *binding_of(const optgpu_fit *fit, optgpu_input which) {
-    return &fit->inputs[fit->model->variable_count + (int)which];
+    return &fit->inputs[fit->model->variable_count + KEY_INDEX(which)];
 }
 
 static job_array array_to_read(const char *name, const void *values, int64_t element_bytes, int64_t elements,

@@ -2,6 +2,7 @@
 #ifndef OPTGPU_OPTIM_JOB_H
 #define OPTGPU_OPTIM_JOB_H
 
+#include "core/keys.h"
 #include "core/sizes.h"
 #include "model/program.h"
 #include "optgpu/fit.h"
@@ -13,7 +14,7 @@ enum { RESULT_PARAMETERS = OPTGPU_OUT_FREEDOM + 1, RESULT_COUNT };
 /* The public inputs that are not per point, in their order. */
 enum { LIMIT_LOWER, LIMIT_UPPER, LIMIT_FIXED, LIMIT_OFFSETS, LIMIT_COUNT };
 
-enum { STATISTIC_COUNT = OPTGPU_FIT_PROMOTIONS + 1 };
+enum { STATISTIC_COUNT = KEY_INDEX(OPTGPU_FIT_PROMOTIONS) + 1 };
 
 /* A caller's array. */
 typedef struct {

@@ -18,6 +18,7 @@ static optgpu_status set_up_to(int *option, const char *name, int64_t value, int
 
 optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t value) {
     REQUIRE_POINTER(fit);
+    REQUIRE_KEY(key, KEYS_OF_OPTIONS);
     switch (key) {
     case OPTGPU_METHOD:
         return set_up_to(&fit->settings.gauss_newton, "OPTGPU_METHOD", value, OPTGPU_GAUSS_NEWTON);
@@ -55,7 +56,8 @@ optgpu_status optgpu_fit_set_int(optgpu_fit *fit, optgpu_option key, int64_t val
         fit->mixed_type = (optgpu_type)value;
         return OPTGPU_OK;
     default:
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not an integer option", (int)key);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is a real option; use optgpu_fit_set_real",
+                    (int)key);
     }
 }
 
@@ -68,6 +70,7 @@ static optgpu_status set_tolerance(float *option, const char *name, double value
 
 optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double value) {
     REQUIRE_POINTER(fit);
+    REQUIRE_KEY(key, KEYS_OF_OPTIONS);
     switch (key) {
     case OPTGPU_COST_TOLERANCE:
         return set_tolerance(&fit->settings.cost_tolerance, "OPTGPU_COST_TOLERANCE", value);
@@ -79,14 +82,15 @@ optgpu_status optgpu_fit_set_real(optgpu_fit *fit, optgpu_option key, double val
                         WORST_MODEL_PRECISION, value);
         fit->model_precision = value;
         return OPTGPU_OK;
-    case OPTGPU_LOSS_SCALE:
+    case OPTGPU_ROBUST_SCALE:
         if (!(isnormal(value) && value > 0) || (fit->type == OPTGPU_F32 && is_outside_fp32(value)))
             return FAIL(OPTGPU_INVALID_ARGUMENT,
-                        "OPTGPU_LOSS_SCALE must be positive and within the range of the plan's type, not %g",
+                        "OPTGPU_ROBUST_SCALE must be positive and within the range of the plan's type, not %g",
                         value);
         fit->loss_scale = value;
         return OPTGPU_OK;
     default:
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is not a real option", (int)key);
+        return FAIL(OPTGPU_INVALID_ARGUMENT, "key is %d, which is an integer option; use optgpu_fit_set_int",
+                    (int)key);
     }
 }

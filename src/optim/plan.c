@@ -130,16 +130,14 @@ optgpu_status optgpu_fit_set_table(optgpu_fit *fit, const char *name, const void
 optgpu_status optgpu_fit_set_input(optgpu_fit *fit, optgpu_input which, const void *values, int64_t stride) {
     REQUIRE_POINTER(fit);
     REQUIRE_NOT_NEGATIVE(stride);
-    if ((unsigned)which >= INPUT_COUNT)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_input has that value", (int)which);
-    fit->inputs[fit->model->variable_count + (int)which] = (input_binding){values, stride};
+    REQUIRE_KEY(which, KEYS_OF_INPUTS);
+    fit->inputs[fit->model->variable_count + KEY_INDEX(which)] = (input_binding){values, stride};
     return OPTGPU_OK;
 }
 
 optgpu_status optgpu_fit_set_output(optgpu_fit *fit, optgpu_output which, void *values) {
     REQUIRE_POINTER(fit);
-    if ((unsigned)which >= RESULT_PARAMETERS)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_output has that value", (int)which);
+    REQUIRE_KEY(which, KEYS_OF_OUTPUTS);
     fit->outputs[which] = values;
     return OPTGPU_OK;
 }
@@ -157,12 +155,10 @@ optgpu_status optgpu_fit_set_scaler(optgpu_fit *fit, optgpu_amp_scaler *scaler) 
     return OPTGPU_OK;
 }
 
-optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic which, int64_t *value) {
+optgpu_status optgpu_fit_get_statistic(const optgpu_fit *fit, optgpu_fit_statistic key, int64_t *value) {
     REQUIRE_POINTER(fit);
     REQUIRE_POINTER(value);
-    if ((unsigned)which >= STATISTIC_COUNT)
-        return FAIL(OPTGPU_INVALID_ARGUMENT, "which is %d, and no optgpu_fit_statistic has that value",
-                    (int)which);
-    *value = fit->statistics[which];
+    REQUIRE_KEY(key, KEYS_OF_FIT_STATISTICS);
+    *value = fit->statistics[KEY_INDEX(key)];
     return OPTGPU_OK;
 }

@@ -8,7 +8,7 @@
 #include <float.h>
 #include <omp.h>
 
-enum { INPUT_COUNT = OPTGPU_IN_OFFSETS + 1 };
+enum { INPUT_COUNT = KEY_INDEX(OPTGPU_IN_OFFSETS) + 1 };
 
 typedef struct {
     const void *values;

@@ -39,7 +39,7 @@ static optgpu_status solve(optgpu_fit *fit, gpu_session *gpu, const fit_job *job
     optgpu_path path = OPTGPU_PATH_AUTO;
     TRY(optgpu_choose_path(job, gpu, &path));
     memset(fit->statistics, 0, sizeof fit->statistics);
-    fit->statistics[OPTGPU_FIT_PATH] = gpu ? path : OPTGPU_PATH_AUTO;
+    fit->statistics[KEY_INDEX(OPTGPU_FIT_PATH)] = gpu ? path : OPTGPU_PATH_AUTO;
     if (path != OPTGPU_PATH_SMALL)
         return optgpu_fit_in_lockstep(fit->ctx, gpu, job, path, outcome);
     return gpu ? optgpu_fit_on_gpu(gpu, job, &fit->fit_kernel, outcome)

@@ -42,11 +42,12 @@ TEST(every_key_has_its_effect) {
     REQUIRE_OK(optgpu_amp_scaler_set(scaler, OPTGPU_AMP_MAX_SCALE, 100));
     CHECK_EQUAL(optgpu_amp_scaler_scale(scaler), 100);
     const double values[OPTGPU_AMP_KEY_COUNT] = {8, 0.75, 100, 3, 0.25, 5, 2, 4, 1};
-    for (optgpu_amp_key key = 0; key < OPTGPU_AMP_KEY_COUNT; key++) {
+    for (int k = 0; k < OPTGPU_AMP_KEY_COUNT; k++) {
+        const optgpu_amp_key key = (optgpu_amp_key)(OPTGPU_AMP_SCALE + k);
         double value = 0;
-        REQUIRE_OK(optgpu_amp_scaler_set(scaler, key, values[key]));
+        REQUIRE_OK(optgpu_amp_scaler_set(scaler, key, values[k]));
         REQUIRE_OK(optgpu_amp_scaler_get(scaler, key, &value));
-        CHECK_EQUAL(value, values[key]);
+        CHECK_EQUAL(value, values[k]);
     }
     CHECK_EQUAL(scale_after(scaler, 1, 0), 24);
     CHECK_EQUAL(scale_after(scaler, 9, 0), 72);
@@ -99,7 +100,7 @@ TEST(a_bad_setting_leaves_the_scaler_alone) {
                  {OPTGPU_AMP_GROWTH_INTERVAL, 2.5, "a whole number"},
                  {OPTGPU_AMP_FLOOR_PATIENCE, 0, "OPTGPU_AMP_FLOOR_PATIENCE"},
                  {OPTGPU_AMP_CLEAN_STEPS, -1, "OPTGPU_AMP_CLEAN_STEPS"},
-                 {OPTGPU_AMP_KEY_COUNT, 1, "key is 9"}};
+                 {OPTGPU_AMP_SCALE + OPTGPU_AMP_KEY_COUNT, 1, "key is 6009"}};
     optgpu_amp_scaler *scaler = create();
     double before[OPTGPU_AMP_KEY_COUNT], after[OPTGPU_AMP_KEY_COUNT];
     REQUIRE_OK(optgpu_amp_scaler_save(scaler, OPTGPU_AMP_KEY_COUNT, before));

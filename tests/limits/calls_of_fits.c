@@ -24,9 +24,9 @@ CALL(optgpu_fit_set_table, FIT, POINTER(name, "t"), FREE(values, ones), SIDE(len
 CALL(optgpu_fit_set_progress, FIT, FREE(progress, (optgpu_progress_fn)NULL), FREE(user, NULL))
 CALL(optgpu_fit_set_scaler, FIT, FREE(scaler, given.scaler))
 CALL(optgpu_fit_set_int, FIT, KEY(key, optgpu_option, OPTGPU_MAX_ITERATIONS), FREE(value, 5))
-CALL(optgpu_fit_set_real, FIT, KEY(key, optgpu_option, OPTGPU_LOSS_SCALE), FREE(value, 2))
+CALL(optgpu_fit_set_real, FIT, KEY(key, optgpu_option, OPTGPU_ROBUST_SCALE), FREE(value, 2))
 CALL(optgpu_fit_run, FIT, SIZE(fits, 2), SIDE(points), ARRAY(parameters, ones))
-CALL(optgpu_fit_get_statistic, FIT, KEY(which, optgpu_fit_statistic, OPTGPU_FIT_PATH), RESULT(value, int64_t))
+CALL(optgpu_fit_get_statistic, FIT, KEY(key, optgpu_fit_statistic, OPTGPU_FIT_PATH), RESULT(value, int64_t))
 CALL(optgpu_fit_evaluate, FIT, SIZE(fits, 2), SIDE(points), ARRAY(parameters, ones), ARRAY(values, ones))
 CALL(optgpu_fit_check_jacobian, POINTER(fit, given.callback_fit), SIZE(fits, 2), SIDE(points),
      ARRAY(parameters, ones), OPTIONAL(worst, pivots), OPTIONAL(error, ones))

@@ -37,7 +37,7 @@ TEST(the_first_value_past_each_list_of_keys_is_refused) {
     optgpu_support support = OPTGPU_SUPPORT_NONE;
     CHECK_FAILS(optgpu_fit_set_input(b.fit, OPTGPU_IN_OFFSETS + 1, NULL, 0), invalid, "which");
     CHECK_FAILS(optgpu_fit_set_output(b.fit, OPTGPU_OUT_FREEDOM + 1, NULL), invalid, "which");
-    CHECK_FAILS(optgpu_fit_get_statistic(b.fit, OPTGPU_FIT_PROMOTIONS + 1, &value), invalid, "which");
+    CHECK_FAILS(optgpu_fit_get_statistic(b.fit, OPTGPU_FIT_PROMOTIONS + 1, &value), invalid, "key");
     CHECK_FAILS(optgpu_fit_set_int(b.fit, OPTGPU_MODEL_PRECISION + 1, 0), invalid, "key");
     CHECK_FAILS(optgpu_fit_set_real(b.fit, OPTGPU_MODEL_PRECISION + 1, 0), invalid, "key");
     CHECK_FAILS(optgpu_context_get_statistic(b.ctx, OPTGPU_STAT_KERNELS_FROM_DISK + 1, &value), invalid, "key");
@@ -47,6 +47,71 @@ TEST(the_first_value_past_each_list_of_keys_is_refused) {
     CHECK_FAILS(optgpu_device_get_support("cpu", OPTGPU_OP_GEMM, OPTGPU_BIPOLAR + 1, &support), invalid,
                 "type");
     batch_close(&b);
+}
+
+static optgpu_status use_key(const batch *b, optgpu_amp_scaler *scaler, int family, int key) {
+    switch (family) {
+    case KEYS_OF_OUTPUTS:
+        return optgpu_fit_set_output(b->fit, (optgpu_output)key, NULL);
+    case KEYS_OF_INPUTS:
+        return optgpu_fit_set_input(b->fit, (optgpu_input)key, NULL, 0);
+    case KEYS_OF_OPTIONS:
+        return optgpu_fit_set_int(b->fit, (optgpu_option)key, 0);
+    case KEYS_OF_FIT_STATISTICS:
+        return optgpu_fit_get_statistic(b->fit, (optgpu_fit_statistic)key, &(int64_t){0});
+    case KEYS_OF_STATISTICS:
+        return optgpu_context_get_statistic(b->ctx, (optgpu_statistic)key, &(int64_t){0});
+    case KEYS_OF_DEVICES:
+        return optgpu_device_get_int("cpu", (optgpu_device_property)key, &(int64_t){0});
+    case KEYS_OF_SCALERS:
+        return optgpu_amp_scaler_set(scaler, (optgpu_amp_key)key, 2);
+    default:
+        return optgpu_device_get_support("cpu", (optgpu_operation)key, OPTGPU_F32, &(optgpu_support){0});
+    }
+}
+
+TEST(a_key_of_another_family_is_refused_with_both_names) {
+    static const struct {
+        int key;
+        const char *name;
+    } keys[] = {{OPTGPU_OUT_STATE, "optgpu_output"},      {OPTGPU_IN_OBSERVED, "optgpu_input"},
+                {OPTGPU_METHOD, "optgpu_option"},         {OPTGPU_FIT_PATH, "optgpu_fit_statistic"},
+                {OPTGPU_STAT_REUSES, "optgpu_statistic"}, {OPTGPU_DEVICE_HAS_FP64, "optgpu_device_property"},
+                {OPTGPU_AMP_SCALE, "optgpu_amp_key"},     {OPTGPU_OP_GEMM, "optgpu_operation"}};
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 1, 4);
+    optgpu_amp_scaler *scaler = NULL;
+    REQUIRE_OK(optgpu_amp_scaler_create(&scaler));
+    for (int wanted = 0; wanted < COUNT_OF(keys); wanted++) {
+        for (int given = 0; given < COUNT_OF(keys); given++) {
+            if (given == wanted)
+                REQUIRE_OK(use_key(&b, scaler, wanted, keys[given].key));
+            else
+                CHECK_FAILS(use_key(&b, scaler, wanted, keys[given].key), OPTGPU_INVALID_ARGUMENT,
+                            test_format("an %s, but must be an %s", keys[given].name, keys[wanted].name));
+        }
+    }
+    optgpu_amp_scaler_destroy(scaler);
+    batch_close(&b);
+}
+
+TEST(an_enum_for_a_letter_and_a_letter_for_an_enum_are_refused) {
+    const optgpu_status invalid = OPTGPU_INVALID_ARGUMENT;
+    const optgpu_layout layout = OPTGPU_COL_MAJOR;
+    optgpu_context *ctx = test_context();
+    const int64_t pivot = 1;
+    float a = 4, b = 2;
+    for (int trans = OPTGPU_NO_TRANS; trans <= OPTGPU_CONJ_TRANS; trans++)
+        CHECK_FAILS(optgpu_sgetrs(ctx, layout, (char)trans, 1, 1, &a, 1, &pivot, &b, 1), invalid,
+                    "not an enum");
+    for (int uplo = OPTGPU_UPPER; uplo <= OPTGPU_LOWER; uplo++)
+        CHECK_FAILS(optgpu_spotrf(ctx, layout, (char)uplo, 1, &a, 1), invalid, "not an enum");
+    for (const char *trans = "NTCntc"; *trans; trans++)
+        CHECK_FAILS(optgpu_ssyrk(ctx, layout, OPTGPU_UPPER, (optgpu_transpose)*trans, 1, 1, 1, &a, 1, 0, &b, 1),
+                    invalid, "not a letter");
+    for (const char *uplo = "ULul"; *uplo; uplo++)
+        CHECK_FAILS(optgpu_ssyrk(ctx, layout, (optgpu_triangle)*uplo, OPTGPU_TRANS, 1, 1, 1, &a, 1, 0, &b, 1),
+                    invalid, "not a letter");
+    CHECK(a == 4 && b == 2);
 }
 
 TEST(every_option_takes_its_whole_range_and_no_more) {
@@ -68,7 +133,7 @@ TEST(every_option_takes_its_whole_range_and_no_more) {
                     OPTION(OPTGPU_STEP_SOLVER, OPTGPU_SOLVER_SVD),
                     OPTION(OPTGPU_DIFFERENCES, OPTGPU_CENTRAL_DIFFERENCES)},
       reals[] = {OPTION(OPTGPU_COST_TOLERANCE, 0), OPTION(OPTGPU_STEP_TOLERANCE, 0),
-                 OPTION(OPTGPU_LOSS_SCALE, 1), OPTION(OPTGPU_MODEL_PRECISION, 0)};
+                 OPTION(OPTGPU_ROBUST_SCALE, 1), OPTION(OPTGPU_MODEL_PRECISION, 0)};
     const optgpu_status invalid = OPTGPU_INVALID_ARGUMENT;
     batch b = batch_of_decays(test_context(), OPTGPU_F32, 1, 4);
     for (int i = 0; i < COUNT_OF(integers); i++) {

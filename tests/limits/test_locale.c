@@ -35,7 +35,7 @@ static reading read_formula(void) {
     REQUIRE_OK(optgpu_fit_set_variable(b.fit, "x", x, 0));
     REQUIRE_OK(optgpu_fit_set_input(b.fit, OPTGPU_IN_OBSERVED, x, 0));
     REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_LOSS, OPTGPU_LOSS_HUBER));
-    REQUIRE_OK(optgpu_fit_set_real(b.fit, OPTGPU_LOSS_SCALE, 0.3));
+    REQUIRE_OK(optgpu_fit_set_real(b.fit, OPTGPU_ROBUST_SCALE, 0.3));
     REQUIRE_OK(optgpu_fit_evaluate(b.fit, 1, 2, parameters, values));
     fit_job job;
     fit_kernel_source source = {0};

@@ -192,7 +192,7 @@ TEST(what_a_loss_cannot_take_is_named) {
     CHECK_FAILS(optgpu_fit_set_int(b.fit, OPTGPU_LOSS, 5), invalid, "OPTGPU_LOSS must be");
     const double scales[] = {0, -1, (double)NAN, (double)INFINITY, 1e-60};
     for (int i = 0; i < COUNT_OF(scales); i++)
-        CHECK_FAILS(optgpu_fit_set_real(b.fit, OPTGPU_LOSS_SCALE, scales[i]), invalid, "OPTGPU_LOSS_SCALE");
+        CHECK_FAILS(optgpu_fit_set_real(b.fit, OPTGPU_ROBUST_SCALE, scales[i]), invalid, "OPTGPU_ROBUST_SCALE");
     b.parameters[2] = -2;
     CHECK_FAILS(batch_run(&b), OPTGPU_NOT_CONVERGED, "the model is negative");
     b.y[4] = -1;

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     double *parameters, *errors, cost;
     int32_t rank;
-    int64_t statistics[OPTGPU_FIT_PROMOTIONS + 1];
+    int64_t mixed_evaluations, overflows, promotions;
 } answer;
 
 static double value_of(const network *net, const double *p, int64_t row) {
@@ -76,14 +76,15 @@ static answer fit_in(optgpu_context *ctx, network *net, optgpu_type narrow) {
     REQUIRE_OK(optgpu_fit_set_output(fit, OPTGPU_OUT_RANK, &found.rank));
     REQUIRE_OK(optgpu_fit_set_int(fit, OPTGPU_MIXED_PRECISION, narrow));
     REQUIRE_OK(optgpu_fit_set_int(fit, OPTGPU_LOSS, net->loss));
-    REQUIRE_OK(optgpu_fit_set_real(fit, OPTGPU_LOSS_SCALE, 0.02));
+    REQUIRE_OK(optgpu_fit_set_real(fit, OPTGPU_ROBUST_SCALE, 0.02));
     REQUIRE_OK(optgpu_fit_set_int(fit, OPTGPU_DEVICE_MEMORY_LIMIT, net->memory_limit));
     REQUIRE_OK(optgpu_fit_set_scaler(fit, net->scaler));
     net->calls = 0;
     CHECK_FAILS(optgpu_fit_run(fit, 1, net->rows, found.parameters),
                 net->stopping_call ? OPTGPU_CANCELLED : OPTGPU_OK, "");
-    for (int which = 0; which < COUNT_OF(found.statistics); which++)
-        REQUIRE_OK(optgpu_fit_get_statistic(fit, (optgpu_fit_statistic)which, &found.statistics[which]));
+    REQUIRE_OK(optgpu_fit_get_statistic(fit, OPTGPU_FIT_MIXED_EVALUATIONS, &found.mixed_evaluations));
+    REQUIRE_OK(optgpu_fit_get_statistic(fit, OPTGPU_FIT_OVERFLOWS, &found.overflows));
+    REQUIRE_OK(optgpu_fit_get_statistic(fit, OPTGPU_FIT_PROMOTIONS, &found.promotions));
     optgpu_fit_destroy(fit);
     optgpu_model_destroy(model);
     return found;
@@ -108,10 +109,10 @@ TEST(each_narrow_type_gives_the_full_answer_and_errors) {
         network net = open_network(n, 1501, 1);
         for (optgpu_type narrow = OPTGPU_F16; narrow <= OPTGPU_TF32; narrow++) {
             const answer got = check_fit(&net, narrow);
-            CHECK(got.statistics[OPTGPU_FIT_MIXED_EVALUATIONS] >= 3);
-            CHECK(got.statistics[OPTGPU_FIT_OVERFLOWS] == 0 && got.statistics[OPTGPU_FIT_PROMOTIONS] == 0);
+            CHECK(got.mixed_evaluations >= 3);
+            CHECK(got.overflows == 0 && got.promotions == 0);
         }
-        CHECK_EQUAL(check_fit(&net, OPTGPU_F64).statistics[OPTGPU_FIT_MIXED_EVALUATIONS], 0);
+        CHECK_EQUAL(check_fit(&net, OPTGPU_F64).mixed_evaluations, 0);
     }
 }
 
@@ -123,7 +124,7 @@ TEST(mixed_precision_takes_blocks_a_loss_fixed_parameters_and_any_scale) {
     net.fixed[4] = 1;
     net.loss = OPTGPU_LOSS_SOFT_L1;
     net.memory_limit = 400000;
-    CHECK(check_fit(&net, OPTGPU_F16).statistics[OPTGPU_FIT_MIXED_EVALUATIONS] >= 3);
+    CHECK(check_fit(&net, OPTGPU_F16).mixed_evaluations >= 3);
 }
 
 TEST(an_overflow_lowers_the_loss_scale_and_keeps_the_answer) {
@@ -131,14 +132,12 @@ TEST(an_overflow_lowers_the_loss_scale_and_keeps_the_answer) {
     REQUIRE_OK(optgpu_amp_scaler_create(&net.scaler));
     REQUIRE_OK(optgpu_amp_scaler_set(net.scaler, OPTGPU_AMP_SCALE, 0x1p20));
     const answer backed_off = check_fit(&net, OPTGPU_F16);
-    CHECK(backed_off.statistics[OPTGPU_FIT_OVERFLOWS] >= 1 &&
-          backed_off.statistics[OPTGPU_FIT_PROMOTIONS] == 0);
-    CHECK_EQUAL(optgpu_amp_scaler_scale(net.scaler),
-                ldexp(0x1p20, -(int)backed_off.statistics[OPTGPU_FIT_OVERFLOWS]));
+    CHECK(backed_off.overflows >= 1 && backed_off.promotions == 0);
+    CHECK_EQUAL(optgpu_amp_scaler_scale(net.scaler), ldexp(0x1p20, -(int)backed_off.overflows));
 
     /* A scale that cannot back off leaves each block to full precision. */
     REQUIRE_OK(optgpu_amp_scaler_set(net.scaler, OPTGPU_AMP_MIN_SCALE, 0x1p20));
-    CHECK(check_fit(&net, OPTGPU_F16).statistics[OPTGPU_FIT_OVERFLOWS] >= 1);
+    CHECK(check_fit(&net, OPTGPU_F16).overflows >= 1);
     optgpu_amp_scaler_destroy(net.scaler);
 }
 
@@ -147,7 +146,7 @@ TEST(columns_that_the_narrow_type_cannot_tell_apart_cause_a_promotion) {
     for (int k = 0; k < COUNT_OF(independences); k++) {
         network net = open_network(20, 1501, independences[k]);
         const answer got = check_fit(&net, OPTGPU_F16);
-        CHECK_EQUAL(got.statistics[OPTGPU_FIT_PROMOTIONS], 1);
+        CHECK_EQUAL(got.promotions, 1);
         CHECK_EQUAL(got.rank, independences[k] > 0 ? 20 : 19);
     }
 }
@@ -159,7 +158,7 @@ TEST(redundancy_that_rounding_hides_gives_the_full_answer) {
         for (int64_t i = 0; i < rows; i++)
             net.a[2 * rows + i] = 10 * (net.a[rows + i] - net.a[i]) + 0.1 * net.a[3 * rows + i];
         const answer full = check_fit(&net, OPTGPU_F64), got = check_fit(&net, OPTGPU_BF16);
-        CHECK(got.rank == 19 && got.statistics[OPTGPU_FIT_PROMOTIONS] == 1);
+        CHECK(got.rank == 19 && got.promotions == 1);
         for (int64_t j = 0; j < net.n; j++)
             CHECK_EQUAL(got.parameters[j], full.parameters[j]);
     }

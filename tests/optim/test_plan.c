@@ -86,8 +86,8 @@ TEST(a_plan_refuses_bad_arguments) {
     CHECK_FAILS(optgpu_fit_run(fit, 1, 5, (char *)values + 1), invalid, "not aligned");
     CHECK_FAILS(optgpu_fit_set_input(fit, (optgpu_input)99, Y, 0), invalid, "which is 99");
     CHECK_FAILS(optgpu_fit_set_output(fit, (optgpu_output)-1, values), invalid, "which is -1");
-    CHECK_FAILS(optgpu_fit_set_int(fit, OPTGPU_COST_TOLERANCE, 1), invalid, "not an integer option");
-    CHECK_FAILS(optgpu_fit_set_real(fit, OPTGPU_METHOD, 1), invalid, "not a real option");
+    CHECK_FAILS(optgpu_fit_set_int(fit, OPTGPU_COST_TOLERANCE, 1), invalid, "use optgpu_fit_set_real");
+    CHECK_FAILS(optgpu_fit_set_real(fit, OPTGPU_METHOD, 1), invalid, "use optgpu_fit_set_int");
     CHECK_FAILS(optgpu_fit_set_int(fit, OPTGPU_METHOD, 2), invalid, "OPTGPU_METHOD");
     CHECK_FAILS(optgpu_fit_set_int(fit, OPTGPU_THREADS_PER_FIT, 3), invalid, "power of two");
     CHECK_FAILS(optgpu_fit_set_real(fit, OPTGPU_COST_TOLERANCE, (double)NAN), invalid, "OPTGPU_COST_TOLERANCE");

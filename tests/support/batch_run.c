@@ -116,7 +116,7 @@ optgpu_status batch_run(batch *b) {
         bind(b, &arrays[k]);
     }
     REQUIRE_OK(optgpu_fit_set_int(b->fit, OPTGPU_LOSS, b->loss));
-    REQUIRE_OK(optgpu_fit_set_real(b->fit, OPTGPU_LOSS_SCALE, b->loss_scale));
+    REQUIRE_OK(optgpu_fit_set_real(b->fit, OPTGPU_ROBUST_SCALE, b->loss_scale));
     const optgpu_status status = optgpu_fit_run(b->fit, b->fits, b->points, arrays[3].bound);
     for (int k = 0; k < COUNT_OF(arrays); k++)
         if (arrays[k].original)

@@ -61,7 +61,7 @@ optgpu_status optgpu_add_narrow_sums(block_evaluator *blocks, const filled_block
         TRY(multiply(blocks, block, scale, &overflow));
         may_back_off =
             optgpu_amp_scaler_update(scaler, overflow) == OPTGPU_OK && optgpu_amp_scaler_scale(scaler) < scale;
-        job->statistics[OPTGPU_FIT_OVERFLOWS] += overflow;
+        job->statistics[KEY_INDEX(OPTGPU_FIT_OVERFLOWS)] += overflow;
         *done = !overflow;
         if (*done)
             return add_product(blocks, block, scale);

@@ -45,7 +45,7 @@ static void retire(lockstep *run, slot_list *list, int64_t first) {
             continue;
         const fit_slot ended = list->slots[k];
         add_failures(&run->outcome->failures, failure_of(&ended));
-        run->job->statistics[OPTGPU_FIT_PROMOTIONS] += ended.was_promoted;
+        run->job->statistics[KEY_INDEX(OPTGPU_FIT_PROMOTIONS)] += ended.was_promoted;
         if (k == --list->running)
             continue;
         list->requests[k] = list->requests[list->running];
@@ -118,7 +118,7 @@ static void advance_all(lockstep *run, slot_list *list) {
         slot_advance(slot, run->job, &run->settings, &list->requests[k]);
         list->requests[k] = request_or_store(run, slot);
     }
-    run->job->statistics[OPTGPU_FIT_MIXED_EVALUATIONS] += approximate;
+    run->job->statistics[KEY_INDEX(OPTGPU_FIT_MIXED_EVALUATIONS)] += approximate;
 }
 
 static void report_iteration(lockstep *run, const fit_slot *slot, int reported) {
