@@ -10,6 +10,8 @@ enum {
     /* A block's sums and the vectors that it loads fill 16 registers. */
     BLOCK_HEIGHT = 4,
     BLOCK_WIDTH = 3,
+    /* The side of a block where lanes are fits. Its sums are enough to hide each other's latency. */
+    LANE_BLOCK = 3,
     /* This many columns of a tile stay in the second-level cache while all others pass. */
     STRIP_COLUMNS = 32 * BLOCK_HEIGHT
 };
@@ -126,39 +128,58 @@ void add_products(int width, const tile_view *columns, int count, double *totals
     restore_underflows(mode);
 }
 
-/* The products of columns i, i + 1 with columns j, j + 1: one load for each multiplication. */
-static void add_lane_block(int width, const tile_view *columns, int i, int j, int rows, real *lane_sums) {
-    tile_view views[4];
-    for (int k = 0; k < 4; k++)
-        views[k] = columns[smaller((k < 2 ? i : j) + k % 2, width - 1)];
-    native sums[2][2][NATIVES] = {0};
-    for (int row = 0; row < rows; row++) {
+INLINE native load_row(const tile_view *column, int row, int part) {
+    return ((const native *)(column->values + row * column->step))[part];
+}
+
+/* `width` columns from j on with each other if `is_diagonal`, else with the LANE_BLOCK earlier ones from i on.
+ */
+INLINE void add_lane_block(const tile_view *columns, int i, int j, int width, bool is_diagonal, int rows,
+                           real *lane_sums) {
+    const int height = is_diagonal ? width : LANE_BLOCK;
+    for (int part = 0; part < NATIVES; part++) {
+        native sums[LANE_BLOCK][LANE_BLOCK] = {0};
+        for (int row = 0; row < rows; row++) {
+            native later[LANE_BLOCK];
+            UNROLL
+            for (int b = 0; b < width; b++) {
+                later[b] = load_row(&columns[j + b], row, part);
+                KEEP_IN_REGISTER(later[b]);
+            }
+            UNROLL
+            for (int a = 0; a < height; a++) {
+                native earlier = is_diagonal ? later[a] : load_row(&columns[i + a], row, part);
+                KEEP_IN_REGISTER(earlier);
+                UNROLL
+                for (int b = is_diagonal ? a : 0; b < width; b++)
+                    sums[b][a] += earlier * later[b];
+            }
+        }
         UNROLL
-        for (int v = 0; v < NATIVES; v++) {
-            native loaded[4];
+        for (int b = 0; b < width; b++) {
             UNROLL
-            for (int k = 0; k < 4; k++)
-                loaded[k] = ((const native *)(views[k].values + row * views[k].step))[v];
-            UNROLL
-            for (int k = 0; k < 4; k++)
-                sums[k / 2][k % 2][v] += loaded[k / 2] * loaded[2 + k % 2];
+            for (int a = 0; a < height; a++)
+                if (!is_diagonal || a <= b)
+                    ((native *)(lane_sums + (ptrdiff_t)AT(i + a, j + b) * LANES))[part] += sums[b][a];
         }
     }
-    UNROLL
-    for (int k = 0; k < 4; k++) {
-        const int row = i + k / 2, column = j + k % 2;
-        if (row > column || column >= width)
-            continue;
-        UNROLL
-        for (int v = 0; v < NATIVES; v++)
-            ((native *)(lane_sums + (ptrdiff_t)AT(row, column) * LANES))[v] += sums[k / 2][k % 2][v];
-    }
+}
+
+/* `width` columns from j on with each other and with all earlier ones. */
+INLINE void add_lane_strip(const tile_view *columns, int j, int width, int rows, real *sums) {
+    for (int i = 0; i < j; i += LANE_BLOCK)
+        add_lane_block(columns, i, j, width, false, rows, sums);
+    add_lane_block(columns, j, j, width, true, rows, sums);
 }
 
 void add_lane_products(int width, const tile_view *columns, int rows, real *sums) {
     const unsigned mode = flush_underflows();
-    for (int j = 0; j < width; j += 2)
-        for (int i = 0; i <= j; i += 2)
-            add_lane_block(width, columns, i, j, rows, sums);
+    int j = 0;
+    for (; j + LANE_BLOCK <= width; j += LANE_BLOCK)
+        add_lane_strip(columns, j, LANE_BLOCK, rows, sums);
+    if (width - j == 2)
+        add_lane_strip(columns, j, 2, rows, sums);
+    else if (width - j == 1)
+        add_lane_strip(columns, j, 1, rows, sums);
     restore_underflows(mode);
 }
