@@ -1,5 +1,6 @@
 #include "core/vector_math.h"
 
+#include "model/exponential.h"
 #include "model/machine.h"
 
 #include <stdlib.h>
@@ -36,10 +37,27 @@ void machine_release(machine *m) {
     free(m->views);
 }
 
-/* Below this, exp is 0. */
-#define LEAST_EXPONENT BY_PRECISION(-746.0, -104.0)
-
-/* libmvec takes 15 times as long for such an argument, and the tails of a narrow peak are full of them. */
+#ifdef __FMA__
+/* In one loop the chain of results would be too long for the processor to overlap one row with the next. The
+ * argument has no gaps, since it is hoisted only if there is one row. */
+static void exponentiate(tile_view a, real *out, const real *end) {
+    _Alignas(VECTOR_BYTES) real shifted[TILE];
+    const size_t count = (size_t)(end - out) / LANES * LANES;
+    real least = LEAST_EXPONENT, greatest = GREATEST_EXPONENT;
+    /* With constant limits GCC would compare and blend, and not take a minimum and a maximum. */
+    __asm__("" : "+v"(least), "+v"(greatest));
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = exp_reduce(real_max(least, real_min(greatest, a.values[i])), &shifted[i]);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = exp_of_reduced(out[i]);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = exp_scale(out[i], shifted[i]);
+}
+#else
+/* libmvec takes 15 times as long below LEAST_EXPONENT, and the tails of a narrow peak are full of them. */
 static void exponentiate(tile_view a, real *out, const real *end) {
     for (; out < end; out += LANES, a.values += a.step) {
         real arguments[LANES], kept[LANES];
@@ -53,8 +71,9 @@ static void exponentiate(tile_view a, real *out, const real *end) {
             out[lane] = kept[lane] * apply_EXP(arguments[lane], 0, 0);
     }
 }
+#endif
 
-static void execute(const machine *m, int position, int rows) {
+INLINE void execute(const machine *m, int position, int rows) {
     const instruction *current = &m->code->code[position];
     tile_view a = m->views[current->operands[0]];
     tile_view b = m->views[current->operands[1]];
@@ -87,6 +106,39 @@ static void execute(const machine *m, int position, int rows) {
     }
 }
 
+INLINE void combine_rows(opcode op, tile_view a, tile_view b, real *out, int rows) {
+    /* A copy of a hoisted operand stays in registers. */
+    real hoisted[LANES];
+    if (a.step == 0)
+        a.values = memcpy(hoisted, a.values, sizeof hoisted);
+    else if (b.step == 0)
+        b.values = memcpy(hoisted, b.values, sizeof hoisted);
+#pragma GCC unroll 4
+    for (ptrdiff_t row = 0; row < rows; row++) {
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            const real x = a.values[row * a.step + lane], y = b.values[row * b.step + lane];
+            out[row * LANES + lane] = op == OP_ADD        ? apply_ADD(x, y, 0)
+                                      : op == OP_SUBTRACT ? apply_SUBTRACT(x, y, 0)
+                                      : op == OP_SQUARE   ? apply_SQUARE(x, y, 0)
+                                                          : apply_MULTIPLY(x, y, 0);
+        }
+    }
+}
+
+/* The commonest operations take less time than a loop's own counting, so theirs have constant steps. */
+INLINE void combine(const machine *m, opcode op, int position, int rows) {
+    const int32_t *operands = m->code->code[position].operands;
+    const tile_view a = m->views[operands[0]], b = m->views[operands[op == OP_SQUARE ? 0 : 1]];
+    real *out = storage_of(m, position);
+    if (op == OP_SQUARE || (a.step != 0 && b.step != 0))
+        combine_rows(op, (tile_view){a.values, LANES}, (tile_view){b.values, LANES}, out, rows);
+    else if (a.step == 0)
+        combine_rows(op, (tile_view){a.values, 0}, (tile_view){b.values, LANES}, out, rows);
+    else
+        combine_rows(op, (tile_view){a.values, LANES}, (tile_view){b.values, 0}, out, rows);
+}
+
 void machine_hoist(machine *m, const real *parameters) {
     for (int at = 0; at < m->code->hoisted_count; at++) {
         const instruction *current = &m->code->code[at];
@@ -102,6 +154,14 @@ void machine_run(machine *m, const real *const *inputs, int rows) {
         const instruction *current = &m->code->code[at];
         if (current->op == OP_INPUT)
             m->views[at] = (tile_view){inputs[current->index], LANES};
+        else if (current->op == OP_MULTIPLY)
+            combine(m, OP_MULTIPLY, at, rows);
+        else if (current->op == OP_ADD)
+            combine(m, OP_ADD, at, rows);
+        else if (current->op == OP_SUBTRACT)
+            combine(m, OP_SUBTRACT, at, rows);
+        else if (current->op == OP_SQUARE)
+            combine(m, OP_SQUARE, at, rows);
         else
             execute(m, at, rows);
     }

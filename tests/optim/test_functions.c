@@ -1,7 +1,10 @@
 /* Each function's value and derivative as the devices and the instruction sets really compute them. */
 #include "optim/cpu/solve.h"
+#include "optim/reals.h"
 #include "random.h"
 #include "support/batch.h"
+
+#include <float.h>
 
 /* Arguments stay inside every function's domain for a near 0.5 and x from 0 to 1. */
 static const char *const formulas[] = {
@@ -87,4 +90,40 @@ TEST(the_exponential_is_right_over_its_whole_range) {
             CHECK_CLOSE(b.parameters[i], 3.0, BY_TYPE(type, 2e-15, 6e-6));
         batch_close(&b);
     }
+}
+
+static void check_exponentials(optgpu_context *cpu, optgpu_type type) {
+    static const double edges[] = {0, 1e-300, -1e-30, 1e30, -1e30, HUGE_VAL, -HUGE_VAL, (double)NAN};
+    enum { COUNT = 100003 };
+    const double reach = BY_TYPE(type, 750, 110), epsilon = BY_TYPE(type, DBL_EPSILON, (double)FLT_EPSILON),
+                 least = BY_TYPE(type, DBL_TRUE_MIN, (double)FLT_TRUE_MIN);
+    batch b = batch_open(cpu, type, "a*exp(x)", "a", 1, 1);
+    void *x = TEST_ARRAY(double, COUNT), *values = TEST_ARRAY(double, COUNT), *one = TEST_ARRAY(double, 1);
+    set_real(type, one, 0, 1);
+    for (int i = 0; i < COUNT; i++)
+        set_real(type, x, i, i < COUNT_OF(edges) ? edges[i] : reach * (2.0 * i / COUNT - 1));
+    REQUIRE_OK(optgpu_fit_set_variable(b.fit, "x", x, 0));
+    REQUIRE_OK(optgpu_fit_evaluate(b.fit, 1, COUNT, one, values));
+    for (int i = 0; i < COUNT; i++) {
+        const double argument = real_at(type, x, i), got = real_at(type, values, i);
+        const double wanted = type == OPTGPU_F64 ? exp(argument) : (double)(float)exp(argument);
+        const bool is_right = isnan(wanted)   ? isnan(got)
+                              : isinf(wanted) ? got == wanted
+                                              : fabs(got - wanted) <= 3 * epsilon * wanted + least;
+        CHECK_THAT(is_right, "exp(%a) is %a, not %a", argument, got, wanted);
+    }
+    CHECK(real_at(type, values, 0) == 1);
+    batch_close(&b);
+}
+
+/* So has the CPU, if it fuses multiplications and additions. */
+TEST(the_cpus_exponential_is_right_up_to_underflow_and_overflow) {
+    optgpu_context *cpu = open_cpu();
+    for (cpu_isa isa = 0; isa <= optgpu_best_isa(); isa++) {
+        setenv("OPTGPU_CPU_ISA", optgpu_isa_name(isa), 1);
+        check_exponentials(cpu, OPTGPU_F64);
+        check_exponentials(cpu, OPTGPU_F32);
+        unsetenv("OPTGPU_CPU_ISA");
+    }
+    optgpu_context_destroy(cpu);
 }
