@@ -1,5 +1,6 @@
 /* Runs a fit in each lane. A lane whose fit has ended takes the next one at once, and no lane's arithmetic
  * depends on its neighbours, so the results do not depend on which thread or lane had a fit. */
+#include "optim/cpu/native.h"
 #include "optim/cpu/products.h"
 #include "optim/cpu/worker.h"
 
@@ -41,6 +42,15 @@ static void load_lane(const worker *w, int lane, int64_t index, bool common) {
     }
 }
 
+/* The next fit is surveyed and transposed in one burst, which would wait for each line of its data. */
+static void prefetch_fit(const fit_job *job, int64_t index) {
+    const int64_t points = job_points_of(job, index);
+    for (int k = 0; k < job->input_count; k++)
+        for (int64_t i = 0; !is_common(job, k) && i < points; i += LANES)
+            __builtin_prefetch(input_of(job, k, index) + i);
+    __builtin_prefetch(job_array_at(job, &job->results[RESULT_PARAMETERS], index));
+}
+
 /* Goes on until the lane holds a fit that wants a quick evaluation, and returns that fit's index. */
 static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index) {
     fit_progress *fit = &w->fits[lane];
@@ -49,6 +59,8 @@ static int64_t prepare_lane(worker *w, fit_queue *queue, int lane, int64_t index
             index = take_fit(queue);
             if (index == NO_FIT)
                 break;
+            if (index + 1 < queue->end_of_all)
+                prefetch_fit(w->job, index + 1);
             worker_begin(w, fit, index);
             load_lane(w, lane, index, false);
         } else if (fit->state == FIT_RUNNING) {
@@ -81,6 +93,52 @@ static void apply_factors_in_lanes(worker *w, const machine *quick) {
     }
 }
 
+typedef native lane_vector[NATIVES];
+
+/* Column j above its diagonal, as in sums_to_factor. The diagonal receives the square of the pivot. */
+INLINE void eliminate_in_lanes(int j, const real *sums, real *factor) {
+    lane_vector *given = (lane_vector *)sums + AT(0, j);
+    lane_vector *column = (lane_vector *)factor + AT(0, j);
+    for (int i = 0; i <= j; i++) {
+        lane_vector *earlier = (lane_vector *)factor + AT(0, i);
+        lane_vector entry;
+        UNROLL
+        for (int v = 0; v < NATIVES; v++)
+            entry[v] = given[i][v];
+        for (int k = 0; k < i; k++) {
+            UNROLL
+            for (int v = 0; v < NATIVES; v++)
+                entry[v] -= earlier[k][v] * column[k][v];
+        }
+        UNROLL
+        for (int v = 0; v < NATIVES; v++) {
+            if (i < j)
+                entry[v] *= earlier[i][v];
+            column[i][v] = entry[v];
+        }
+    }
+}
+
+/* sums_to_factor for all lanes at once. Within one fit, each root and division would wait for the one before.
+ */
+static void factor_in_lanes(const worker *w) {
+    const int n = w->n;
+    const real *sums = w->lane_sums;
+    real *factor = w->lane_factors, *lengths = w->lane_lengths;
+    for (int j = 0; j < n; j++) {
+        eliminate_in_lanes(j, sums, factor);
+        const ptrdiff_t diagonal = (ptrdiff_t)AT(j, j) * LANES;
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            factor[diagonal + lane] = quick_rsqrt(factor[diagonal + lane]);
+            lengths[j * LANES + lane] = quick_sqrt(sums[diagonal + lane]);
+        }
+    }
+    eliminate_in_lanes(n, sums, factor);
+    const ptrdiff_t cost = (ptrdiff_t)AT(n, n) * LANES;
+    memcpy(factor + cost, sums + cost, VECTOR_BYTES);
+}
+
 static void sum_tile(worker *w, row_tile *tile, int rows) {
     real *costs = w->lane_sums + (ptrdiff_t)AT(w->n, w->n) * LANES;
     for (int lane = 0; reweighs(w->job) && lane < LANES; lane++) {
@@ -102,8 +160,10 @@ static void evaluate_lanes(worker *w, int64_t points) {
     const fit_job *job = w->job;
     row_tile *tile = &w->formula.team.members->tile;
     machine *quick = &w->formula.machines->quick;
+    bool wants_factors = false;
     for (int lane = 0; lane < LANES; lane++) {
         const fit_progress *fit = &w->fits[lane];
+        wants_factors |= takes_lane_factor(w->n, fit);
         for (int j = 0; j < w->n; j++)
             w->formula.lane_parameters[j * LANES + lane] = fit->trial[j];
         if (job->loss != LOSS_SQUARES)
@@ -119,6 +179,8 @@ static void evaluate_lanes(worker *w, int64_t points) {
         sum_tile(w, tile, rows);
     }
     apply_factors_in_lanes(w, quick);
+    if (wants_factors)
+        factor_in_lanes(w);
 }
 
 void fit_in_lanes(worker *w, _Atomic int64_t *next_fit, int64_t end) {

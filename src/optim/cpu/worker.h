@@ -16,9 +16,12 @@ typedef struct {
     formula_team formula;
     fit_progress fits[LANES];
     fit_failures failures;
-    workspace space; /* holds the fits' arrays and, while lanes are fits, those below */
-    real *lane_sums; /* LANES for each entry of an evaluation */
-    real *lane_data; /* LANES for each point of each input */
+    workspace space;    /* holds the fits' arrays and, while lanes are fits, those below */
+    real *lane_sums;    /* LANES for each entry of an evaluation */
+    real *lane_factors; /* the same for its Cholesky factor */
+    real *lane_lengths; /* LANES for each column of J */
+    real *lengths;      /* those of one lane */
+    real *lane_data;    /* LANES for each point of each input */
 } worker;
 
 #define worker_init VARIANT(optgpu_worker_init)
@@ -29,13 +32,16 @@ typedef struct {
 #define worker_finish VARIANT(optgpu_worker_finish)
 #define fit_in_lanes VARIANT(optgpu_fit_in_lanes)
 
+/* A fit with fixed parameters must take them out of its sums first. */
+INLINE bool takes_lane_factor(int n, const fit_progress *fit) { return full_rank(n, fit) == n; }
+
 /* A worker may be released whether or not this succeeded. */
 bool worker_init(worker *w, const fit_job *job, int threads, bool lanes_are_fits, bool uses_lapack);
 void worker_release(worker *w);
 
 void worker_begin(const worker *w, fit_progress *fit, int64_t index);
 
-/* Passes on an evaluation: the one in `tried`, or with lane >= 0 the sums in that lane of lane_sums. */
+/* Passes on an evaluation: the one in `tried`, or with lane >= 0 that lane of lane_factors or lane_sums. */
 void worker_advance(const worker *w, fit_progress *fit, int lane);
 
 /* Evaluates one fit with its points in the lanes, and passes that on. */

@@ -23,9 +23,13 @@ static void lay_out(worker *w, bool lanes_are_fits) {
         CARVE(space, fit->held, n);
         CARVE(space, fit->holding, n);
         fit->lapack_space = w->formula.team.lapack_space;
+        fit->swaps_systems = true;
     }
     if (lanes_are_fits) {
         CARVE(space, w->lane_sums, system * LANES);
+        CARVE(space, w->lane_factors, system * LANES);
+        CARVE(space, w->lane_lengths, n * LANES);
+        CARVE(space, w->lengths, n);
         CARVE(space, w->lane_data, w->job->input_count * w->job->points * LANES);
     }
 }
@@ -60,13 +64,21 @@ void worker_begin(const worker *w, fit_progress *fit, int64_t index) {
     fit_begin(w->n, fit, data, w->wants_errors);
 }
 
-INLINE void take_sums(int n, const worker *w, fit_progress *fit, int lane) {
+INLINE void take_lane(int n, const worker *w, fit_progress *fit, int lane) {
+    const bool is_factored = lane >= 0 && takes_lane_factor(n, fit);
+    fit->given_lengths = is_factored ? w->lengths : NULL;
+    if (is_factored) {
+        UNROLL
+        for (int j = 0; j < n; j++)
+            w->lengths[j] = w->lane_lengths[j * LANES + lane];
+    }
     if (lane >= 0) {
+        const real *system = is_factored ? w->lane_factors : w->lane_sums;
         UNROLL
         for (int j = 0; j <= n; j++) {
             UNROLL
             for (int i = 0; i <= j; i++)
-                fit->tried[AT(i, j)] = w->lane_sums[AT(i, j) * LANES + lane];
+                fit->tried[AT(i, j)] = system[AT(i, j) * LANES + lane];
         }
         fit->tried[PULL(n)] = w->lane_sums[PULL(n) * LANES + lane];
     }
@@ -74,7 +86,7 @@ INLINE void take_sums(int n, const worker *w, fit_progress *fit, int lane) {
 
 #define ADVANCE_UNROLLED(count) \
     case count: \
-        take_sums(count, w, fit, lane); \
+        take_lane(count, w, fit, lane); \
         fit_advance(count, fit, &w->settings); \
         return;
 
@@ -91,7 +103,7 @@ void worker_advance(const worker *w, fit_progress *fit, int lane) {
         break;
     }
 #endif
-    take_sums(w->n, w, fit, lane);
+    take_lane(w->n, w, fit, lane);
     advance_on_host(w->n, fit, &w->settings);
 }
 
