@@ -27,7 +27,8 @@ static const workload WORKLOADS[] = {{"two decays", DECAYS, 16, 0, 0.5, 1.2, TWO
                                      {"two decays", DECAYS, 256, 0, 0.5, 1.2, TWO_RATES},
                                      {"rotated Gaussian", ELLIPSE, 169, 13, 17, 1.1, TILTED},
                                      {"three peaks", PEAKS, 1000, 0, 3, 1.05, THREE_PEAKS},
-                                     {"decays, poor starts", DECAYS, 64, 0, 0.5, 10, TWO_RATES}};
+                                     {"decays, poor starts", DECAYS, 64, 0, 0.5, 10, TWO_RATES},
+                                     {"Gaussian, poor starts", ELLIPSE, 169, 13, 17, 2, TILTED}};
 
 typedef struct {
     optgpu_context *ctx;

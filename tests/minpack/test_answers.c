@@ -50,6 +50,37 @@ TEST(the_mgh_problems_that_lmder1_solves_are_solved) { compare_on_mgh(LMDER1, 0)
 /* Differences stall at some minima where J is singular. */
 TEST(nearly_all_mgh_problems_that_lmdif1_solves_are_solved) { compare_on_mgh(LMDIF1, 2); }
 
+typedef struct {
+    const mgh_problem *problem;
+    double scale;
+} scaled_problem;
+
+static void evaluate_scaled(const void *data, const double *x, double *values, double *jacobian) {
+    const scaled_problem *scaled = data;
+    mgh_evaluate(scaled->problem, x, values, jacobian);
+    for (int i = 0; values && i < scaled->problem->m; i++)
+        values[i] *= scaled->scale;
+    for (int i = 0; jacobian && i < scaled->problem->m * scaled->problem->n; i++)
+        jacobian[i] *= scaled->scale;
+}
+
+/* Two of its decays start alike. Each scale rounds differently, and some keep them so. */
+TEST(a_symmetric_start_does_not_converge_on_its_saddle) {
+    scaled_problem biggs = {mgh_problems, 1};
+    while (strcmp(biggs.problem->name, "Biggs EXP6") != 0)
+        biggs.problem++;
+    const mgh_problem *problem = biggs.problem;
+    int solved = 0;
+    for (int trial = 0; trial < 100; trial++) {
+        biggs.scale = 1 + 1e-12 * trial;
+        const task work = {evaluate_scaled, &biggs, problem->m, problem->n, problem->start, USUAL_TOL, 0};
+        const outcome ours = solve_with_optgpu(LMDER1, work);
+        CHECK_THAT(!claims_success(ours) || ours.cost < 1e-14, "info %d at %g", ours.info, ours.cost);
+        solved += claims_success(ours);
+    }
+    CHECK(solved >= 90);
+}
+
 TEST(a_careless_tol_does_not_stop_at_woods_saddle) {
     const mgh_problem *wood = mgh_problems;
     while (strcmp(wood->name, "Wood") != 0)

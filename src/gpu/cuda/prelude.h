@@ -49,7 +49,7 @@ INLINE int subgroup_count_before(bool condition) {
 INLINE void subgroup_barrier(void) { __syncwarp(); }
 INLINE int subgroup_read_xor_int(int value, int mask) { return __shfl_xor_sync(WHOLE_WARP, value, mask); }
 
-/* Copies element i, if wanted. A thread's copies are in flight together until it calls finish_copies. */
+/* Copies element i, if wanted. A thread's copies are in flight together until it calls wait_for_copies. */
 #if __CUDA_ARCH__ >= 800
 /* Left to the compiler, each copy would get a branch and an address of its own. */
 INLINE void begin_copy(bool wanted, real *local, const real *global, int i) {
@@ -59,13 +59,13 @@ INLINE void begin_copy(bool wanted, real *local, const real *global, int i) {
                  "r"((unsigned)__cvta_generic_to_shared(local)), "l"(__cvta_generic_to_global(global)), "r"(i),
                  "n"(sizeof(real)));
 }
-INLINE void finish_copies(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
+INLINE void wait_for_copies(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
 #else
 INLINE void begin_copy(bool wanted, real *local, const real *global, int i) {
     if (wanted)
         local[i] = global[i];
 }
-INLINE void finish_copies(void) {}
+INLINE void wait_for_copies(void) {}
 #endif
 
 /* Returns the earlier value. */

@@ -72,7 +72,7 @@ INLINE void begin_copy(bool wanted, __local real *to, __global const real *from,
     if (wanted)
         to[i] = from[i];
 }
-INLINE void finish_copies(void) {}
+INLINE void wait_for_copies(void) {}
 
 INLINE int atomic_add_int(__global int *target, int value) { return atomic_add(target, value); }
 INLINE void atomic_min_int(__global int *target, int value) { atomic_min(target, value); }

@@ -100,7 +100,8 @@ INLINE real absorb_into_pivot(int count, real *column, real *pivot) {
 }
 
 /* Adds the n rows of a diagonal matrix, whose part of r is zero. They fill in to a triangle in `spare`. Each
- * column takes one reflection, in a form that has no cancellation however large the diagonal is. */
+ * column takes one reflection, in a form that has no cancellation however large the diagonal is. No pivot may
+ * be negative. */
 INLINE void triangle_add_diagonal(int n, real *triangle, real multiplier, const real *diagonal, real *spare) {
     UNROLL_IN_KERNEL
     for (int j = 0; j < n; j++) {

@@ -101,10 +101,12 @@ fit_arguments optgpu_chunk_arguments(const pipeline_chunk *chunk, void *device_c
 optgpu_status optgpu_launch_on_chunk(const pipeline_chunk *chunk, fit_arguments *arguments) {
     const gpu_batch *batch = chunk->owner->user;
     const gpu_session *gpu = chunk->owner->session;
-    const int64_t groups = divide_up(arguments->fits * batch->threads_per_fit, batch->shape->group_threads);
+    const int64_t team =
+        batch->shape.role == ROLE_FIT ? batch->shape.team : (int64_t)1 << arguments->threads_per_fit_log2;
+    const int64_t groups = divide_up(arguments->fits * team, batch->shape.group_threads);
     const int64_t most_groups =
         arguments->refills ? gpu->description.compute_units * MOST_GROUPS_IN_A_UNIT : groups;
-    const kernel_launch request = {batch->kernel, smaller(groups, most_groups), batch->shape->group_threads,
+    const kernel_launch request = {batch->kernel, smaller(groups, most_groups), batch->shape.group_threads,
                                    arguments, sizeof *arguments};
     return gpu->backend->launch(gpu->device, chunk->stream, &request);
 }

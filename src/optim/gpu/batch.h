@@ -17,8 +17,7 @@ typedef struct {
     const fit_job *job;
     job_outcome *outcome;
     void *kernel;
-    const kernel_shape *shape;
-    int64_t threads_per_fit;
+    kernel_shape shape;
     void *deferred;         /* on the device: the fits that plain steps do not finish, */
     int64_t deferred_count; /* and their number, once those have been taken */
 } gpu_batch;
@@ -28,7 +27,7 @@ optgpu_status optgpu_batch_open(gpu_batch *batch, gpu_session *gpu, const fit_jo
 
 fit_arguments optgpu_chunk_arguments(const pipeline_chunk *chunk, void *device_control);
 
-/* With `refills` in the arguments, only as many groups start as the device can hold. */
+/* With `refills` in the arguments, only enough groups start to fill the device. */
 optgpu_status optgpu_launch_on_chunk(const pipeline_chunk *chunk, fit_arguments *arguments);
 
 #endif

@@ -17,7 +17,9 @@ enum {
 
 static optgpu_status launch_values(void *user, const pipeline_chunk *chunk, void *device_control) {
     fit_arguments arguments = optgpu_chunk_arguments(chunk, device_control);
-    arguments.threads_per_fit_log2 = __builtin_ctzll((uint64_t)((const gpu_batch *)user)->threads_per_fit);
+    const int64_t points = job_mean_points(((const gpu_batch *)user)->job);
+    while ((int64_t)VALUES_PER_THREAD << arguments.threads_per_fit_log2 < points)
+        arguments.threads_per_fit_log2++;
     return optgpu_launch_on_chunk(chunk, &arguments);
 }
 
@@ -27,8 +29,8 @@ static optgpu_status launch_fits(void *user, const pipeline_chunk *chunk, void *
     arguments.deferred = integer_address(batch->deferred);
     arguments.fits = batch->deferred_count > 0 ? batch->deferred_count : chunk->count;
     const device_description *device = &chunk->owner->session->description;
-    arguments.refills = optgpu_refills_teams(batch->shape, arguments.fits, device);
-    arguments.patience = optgpu_patience(batch->job, batch->shape->team, device);
+    arguments.refills = optgpu_refills_teams(&batch->shape, arguments.fits, device);
+    arguments.patience = optgpu_patience(batch->job, batch->shape.team, device);
     return optgpu_launch_on_chunk(chunk, &arguments);
 }
 
@@ -46,28 +48,25 @@ static bool collect_fits(void *user, const pipeline_chunk *chunk, const void *co
     return !is_refused(batch->job, &outcome->failures);
 }
 
-static optgpu_status run_in_shape(gpu_batch *batch, const kernel_shape *shape, fit_kernel_source *source,
-                                  const char *entry) {
-    batch->shape = shape;
-    if (shape->role == ROLE_FIT)
-        batch->threads_per_fit = shape->team;
-    TRY(optgpu_write_kernel_source(batch->job, shape, source));
+static optgpu_status run_kernel(gpu_batch *batch, fit_kernel_source *source, const char *entry) {
+    TRY(optgpu_write_kernel_source(batch->job, &batch->shape, source));
     TRY(optgpu_session_kernel(batch->chunks.session, source->text, entry, &batch->kernel));
     return optgpu_pipeline_run(&batch->chunks);
 }
 
 /* For a batch of one chunk. The full kernel begins the deferred fits anew, and is compiled only if there are
  * any. */
-static optgpu_status run_plain_steps_first(gpu_batch *batch, const kernel_shape *shape,
-                                           fit_kernel_sources *sources) {
-    memory_pool *pool = &batch->chunks.session->pool;
-    TRY(optgpu_pool_take(pool, batch->job->fits * (int64_t)sizeof(int32_t), &batch->deferred));
-    const kernel_shape plain =
-        optgpu_choose_shape(batch->job, batch->job->fits, true, &batch->chunks.session->description);
-    optgpu_status status = run_in_shape(batch, &plain, &sources->plain, "fit_batch");
-    if (status == OPTGPU_OK && batch->deferred_count > 0)
-        status = run_in_shape(batch, shape, &sources->full, "fit_batch");
-    optgpu_pool_give_back(pool, batch->deferred);
+static optgpu_status run_plain_steps_first(gpu_batch *batch, fit_kernel_sources *sources) {
+    const fit_job *job = batch->job;
+    gpu_session *gpu = batch->chunks.session;
+    TRY(optgpu_pool_take(&gpu->pool, job->fits * (int64_t)sizeof(int32_t), &batch->deferred));
+    batch->shape = optgpu_choose_shape(job, job->fits, true, &gpu->description);
+    optgpu_status status = run_kernel(batch, &sources->plain, "fit_batch");
+    if (status == OPTGPU_OK && batch->deferred_count > 0) {
+        batch->shape = optgpu_shape_for_deferred(job, batch->deferred_count, &gpu->description);
+        status = run_kernel(batch, &sources->full, "fit_batch");
+    }
+    optgpu_pool_give_back(&gpu->pool, batch->deferred);
     return status;
 }
 
@@ -81,10 +80,10 @@ static optgpu_status run_fits(gpu_batch *batch, fit_kernel_sources *sources) {
     chunks->launch = optgpu_reports_iterations(job) ? optgpu_launch_stepwise : launch_fits;
     chunks->collect = collect_fits;
     optgpu_pipeline_plan(chunks);
-    const kernel_shape shape = optgpu_choose_shape(job, chunks->items_per_chunk, false, device);
-    if (chunks->items_per_chunk == job->fits && optgpu_tries_plain_steps(job, &shape, device))
-        return run_plain_steps_first(batch, &shape, sources);
-    return run_in_shape(batch, &shape, &sources->full, "fit_batch");
+    batch->shape = optgpu_choose_shape(job, chunks->items_per_chunk, false, device);
+    if (chunks->items_per_chunk == job->fits && optgpu_tries_plain_steps(job, &batch->shape, device))
+        return run_plain_steps_first(batch, sources);
+    return run_kernel(batch, &sources->full, "fit_batch");
 }
 
 optgpu_status optgpu_fit_on_gpu(gpu_session *gpu, const fit_job *job, fit_kernel_sources *sources,
@@ -104,12 +103,9 @@ static optgpu_status evaluate_whole_fits(gpu_session *gpu, const fit_job *job, f
     job_outcome outcome = {0};
     TRY(optgpu_batch_open(&batch, gpu, job, &outcome));
     batch.chunks.launch = launch_values;
-    batch.threads_per_fit = 1;
-    while (batch.threads_per_fit * VALUES_PER_THREAD < job_mean_points(job))
-        batch.threads_per_fit *= 2;
     optgpu_pipeline_plan(&batch.chunks);
-    const kernel_shape shape = optgpu_values_shape(job, &gpu->description);
-    const optgpu_status status = run_in_shape(&batch, &shape, source, "evaluate_batch");
+    batch.shape = optgpu_values_shape(job, &gpu->description);
+    const optgpu_status status = run_kernel(&batch, source, "evaluate_batch");
     free(batch.chunks.arrays);
     return status;
 }

@@ -3,6 +3,8 @@
 /* Roughly, in machine instructions: judging an evaluation or beginning a fit, and loading a point. */
 enum { STEP_INSTRUCTIONS = 400, LOADING_INSTRUCTIONS = 4 };
 
+enum { MOST_WAVES_OF_WIDE_TEAMS = 4 };
+
 /* Taking new fits holds up a whole subgroup. It pays once its threads have idled 2.5 times that long. */
 int64_t optgpu_patience(const fit_job *job, int team, const device_description *device) {
     const int64_t points = divide_up(job_mean_points(job), team);
@@ -25,4 +27,11 @@ bool optgpu_tries_plain_steps(const fit_job *job, const kernel_shape *shape, con
     return stays_on_device && !job->progress && job->device_memory_limit == 0 &&
            job_points_before(job, job->fits) >= FEWEST_STAGED_VALUES &&
            optgpu_refills_teams(shape, job->fits, device);
+}
+
+/* A few fits end sooner with a subgroup each. Teams in between would gain less than their compilation takes. */
+kernel_shape optgpu_shape_for_deferred(const fit_job *job, int64_t deferred, const device_description *device) {
+    const int64_t fits_to_fill = device->compute_units * THREADS_TO_FILL_A_UNIT / device->subgroup_size;
+    const bool are_few = deferred <= MOST_WAVES_OF_WIDE_TEAMS * fits_to_fill;
+    return optgpu_choose_shape(job, are_few ? smaller(fits_to_fill, job->fits) : job->fits, false, device);
 }

@@ -13,4 +13,7 @@ int64_t optgpu_patience(const fit_job *job, int team, const device_description *
 /* Whether a kernel for plain steps, which is quicker to run and to compile, should get the fits first. */
 bool optgpu_tries_plain_steps(const fit_job *job, const kernel_shape *shape, const device_description *device);
 
+/* The full kernel for the fits that plain steps have deferred. */
+kernel_shape optgpu_shape_for_deferred(const fit_job *job, int64_t deferred, const device_description *device);
+
 #endif

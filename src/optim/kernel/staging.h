@@ -104,7 +104,7 @@ INLINE void open_inputs(const fit_arguments *arguments, int index, bool is_new, 
 #if STAGED_POINTS
     crew_barrier();
     stage_for_crew(arguments, locations, is_new ? index : NO_FIT, false, staged);
-    finish_copies();
+    wait_for_copies();
     if (WEIGHTED && !is_staged_for_all(WEIGHT))
         stage_for_crew(arguments, locations, is_new ? index : NO_FIT, true, staged);
     crew_barrier();

@@ -145,7 +145,7 @@ static void confirm(int n, fit_slot *slot, const fit_job *job, const fit_setting
                                 fit->rank == full_rank(n, fit) && optgpu_order_noise_test(&slot->steps);
     if (slot->best_is_approximate || slot->best_is_rough || suspects_noise)
         copy_reals(n, fit->trial, fit->best);
-    else if (begin_muting_test(n, slot) || !takes_differences(slot) || !excursion_goes_on(n, slot, settings))
+    else if (begin_muting_test(n, slot) || !job_has_callback(job) || !excursion_goes_on(n, slot, settings))
         return;
     begin_again_at_trial(slot, job);
 }

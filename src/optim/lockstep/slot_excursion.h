@@ -1,6 +1,7 @@
-/* Finite differences cannot tell redundant parameters from the floor of a shallow valley. So a fit that
- * converges with too low a rank is moved along the open directions and run again. Only redundancy leaves its
- * cost and its rank the same. */
+/* Finite differences cannot tell redundant parameters from the floor of a shallow valley, and steps that are
+ * shared among equal columns can keep a symmetric start on a saddle. So a callback's fit that converges with
+ * too low a rank is moved along the open directions and run again. Only redundancy leaves its cost and its rank
+ * the same. */
 #ifndef OPTGPU_OPTIM_LOCKSTEP_SLOT_EXCURSION_H
 #define OPTGPU_OPTIM_LOCKSTEP_SLOT_EXCURSION_H
 

@@ -36,11 +36,11 @@ static void lay_out(lockstep *run, bool uses_lapack) {
         if (job_has_callback(run->job)) {
             CARVE(space, fit->muted_by, 2 * n);
             CARVE(space, fit->size_at_scale, n);
+            CARVE(space, run->slots[k].trip.home, n);
         }
         if (run->model->jacobian_error > 0) {
             step_plan *steps = &run->slots[k].steps;
             CARVE(space, fit->column_errors, n);
-            CARVE(space, run->slots[k].trip.home, n);
             CARVE(space, steps->columns, n);
             CARVE(space, steps->probes, n);
             CARVE(space, steps->findings, n);
