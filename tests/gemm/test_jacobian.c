@@ -1,5 +1,6 @@
 /* What is particular to the gradient and the normal equations. */
 #include "core/half.h"
+#include "gpu/context.h"
 #include "support/blas_call.h"
 
 TEST(the_gradient_is_divided_by_the_loss_scale) {
@@ -80,6 +81,22 @@ TEST(normal_equations_that_fill_a_large_gpu_are_right) {
         check_normal_equations(types, 30001, 63, 1, &seed);
         check_normal_equations(types, 4000, 200, 1, &seed);
     }
+}
+
+TEST(normal_equations_are_right_without_tensor_cores) {
+    if (!test_device_is_cuda())
+        SKIP("it needs a CUDA device");
+    device_description *device = &optgpu_context_choose(test_context(), true, OPTGPU_F32)->description;
+    const device_description real_device = *device;
+    device->has_fast_fp64_tensor_cores = false;
+    device->matrix_tiles[OPTGPU_BF16].k = 0;
+    uint64_t seed = 14;
+    for (optgpu_type type = OPTGPU_F64; type <= OPTGPU_F16; type++) {
+        const type_pair types = {type, type == OPTGPU_F64 ? type : OPTGPU_F32};
+        check_normal_equations(types, 3001, 7, 1, &seed);
+        check_normal_equations(types, 509, 33, 3, &seed);
+    }
+    *device = real_device;
 }
 
 TEST(the_gradient_and_the_cost_are_optional) {
