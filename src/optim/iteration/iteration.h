@@ -68,6 +68,7 @@ RARE void restart_or_stop(int n, fit_progress *fit) {
         fit->looked_stationary = false;
     }
     fit->looked_stationary |= looks_stationary(n, fit, fit->futile_restarts == 0 && !has_relative_scales);
+    fit->looked_stationary &= !is_on_plateau(n, fit);
     if (fit->futile_restarts == 2) {
         if (LOSS_OF(fit) == LOSS_SQUARES && fit->careful && fit->short_pivots == PIVOTS_TRUSTED)
             fit->short_pivots = PIVOTS_IN_REVIEW;

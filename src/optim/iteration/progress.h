@@ -83,6 +83,7 @@ typedef struct {
     real data_size; /* the largest weighted observation */
     real root_points;
     real largest_excuse; /* for an error that only the estimate of rounding explains */
+    bool had_fine_start; /* see FINE_START */
     int greatest_rank;   /* of those that were beyond doubt */
     int blind_steps;     /* taken where rounding hides both the cost and the gain */
     int refused_arrivals;

@@ -147,6 +147,7 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     fit->rank = rank;
     fit->rounding = estimate_rounding(n, fit);
     (void)ON_HOST((refine_rounding(n, fit), note_sizes_at_scales(n, fit), true));
+    fit->had_fine_start |= !fit->started && fit->rounding < FINE_START * fit->largest_excuse;
     UNROLL
     for (int j = 0; j < n; j++) {
         fit->scale[j] = real_max(fit->scale[j], fit->lengths[j]);

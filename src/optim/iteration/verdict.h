@@ -20,6 +20,9 @@
 
 #define MOST_CANCELLATION 30
 
+/* On the estimate of rounding, which cannot see cancellation inside a formula. */
+#define CANCELLATION_MARGIN BY_PRECISION(256.0, 4.0)
+
 /* A column or a parameter has vanished once it has shrunk to this share. */
 #define VANISHED BY_PRECISION(1e-5, 1e-2)
 
@@ -29,6 +32,9 @@
 #define LARGEST_EXCUSE REAL(2e-4)
 #define LARGEST_CONFIRMED_EXCUSE REAL(1e-2)
 #define LARGEST_EXCUSE_IN_SIGMAS REAL(0.1)
+
+/* A start whose rounding is below this share of the smaller excuse has no large offset. */
+#define FINE_START REAL(1e-8)
 
 /* A step that changes no parameter by more than this share confirms them. */
 #define CONFIRMING_STEP BY_PRECISION(1e-11, 1e-4)
@@ -240,10 +246,28 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
                  fabs(triangle_slope(n, fit->tried, j, fit->lengths[j])) <= STATIONARY_COSINE * residual;
         may_be_a_valley &= !turns_at_zero;
     }
-    /* The wide margin is for cancellation inside a formula, which the estimate cannot see. */
     return (level && !may_be_a_valley) ||
            fit->gain <= COST_RESOLUTION * real_min(fit->cost, OUTLIERS_BLUR * cost_of_inliers(fit)) ||
-           is_excused(fit, fit->gain, BY_PRECISION(256.0, 4.0));
+           is_excused(fit, fit->gain, CANCELLATION_MARGIN);
+}
+
+/* A plateau is as level as a minimum, but on it a parameter could double unnoticed. This needs `lengths`. */
+INLINE bool is_on_plateau(int n, const fit_progress *fit) {
+    bool found = false;
+    UNROLL_IN_KERNEL
+    for (int j = 0; j < n; j++) {
+        const real effect = fit->lengths[j] * fabs(fit->best[j]);
+        found |= effect > 0 && effect < REAL_EPSILON * fit->root_points * fit->data_size &&
+                 !may_vanish_at_zero(fit, j);
+    }
+    return found && fit->gain > MOST_LEVEL_GAIN * cost_of_inliers(fit) &&
+           !is_excused(fit, fit->gain, CANCELLATION_MARGIN);
+}
+
+/* Whether the steps have taken a parameter to where too few of its digits matter, as a wild one does a phase.
+ */
+INLINE bool has_lost_digits(const fit_progress *fit) {
+    return REAL_BITS == 64 && fit->had_fine_start && fit->rounding > fit->largest_excuse;
 }
 
 /* A parameter without effect, or a direction that the data determined earlier and no longer do, means a
@@ -251,7 +275,7 @@ RARE bool looks_stationary(int n, fit_progress *fit, bool scales_are_past_length
  * fit is beyond that doubt. */
 INLINE int stationary_state(int n, const fit_progress *fit) {
     const int rank = fit->rank + (IS_CONSTRAINED(fit) ? fit->muted_count : 0);
-    const bool degenerate = fit->has_idle_parameter || rank < fit->greatest_rank ||
+    const bool degenerate = fit->has_idle_parameter || has_lost_digits(fit) || rank < fit->greatest_rank ||
                             (rank < full_rank(n, fit) && fit->rounding > fit->largest_excuse) ||
                             ON_HOST(rank < full_rank(n, fit) && fit->term_rounding > fit->largest_excuse);
     return degenerate && !is_exact(fit) && !ON_HOST(is_exact_for_differences(fit)) ? FIT_STALLED
