@@ -24,8 +24,7 @@ bool optgpu_tries_plain_steps(const fit_job *job, const kernel_shape *shape, con
     for (const job_array *array = job->inputs; array < job->inputs + job_array_count(job); array++)
         stays_on_device &= !array->values || array->on_device || array == &job->limits[LIMIT_OFFSETS] ||
                            (array->stride == 0 && !array->is_written);
-    return stays_on_device && !job->progress && job->device_memory_limit == 0 &&
-           job_points_before(job, job->fits) >= FEWEST_STAGED_VALUES &&
+    return stays_on_device && !job->progress && job_points_before(job, job->fits) >= FEWEST_STAGED_VALUES &&
            optgpu_refills_teams(shape, job->fits, device);
 }
 
