@@ -64,21 +64,32 @@ static void evaluate_scaled(const void *data, const double *x, double *values, d
         jacobian[i] *= scaled->scale;
 }
 
-/* Two of its decays start alike. Each scale rounds differently, and some keep them so. */
-TEST(a_symmetric_start_does_not_converge_on_its_saddle) {
-    scaled_problem biggs = {mgh_problems, 1};
-    while (strcmp(biggs.problem->name, "Biggs EXP6") != 0)
-        biggs.problem++;
-    const mgh_problem *problem = biggs.problem;
+/* Each scale rounds differently. Returns how many of 100 find the minimum of 0; the others must not claim to.
+ */
+static int solved_at_many_scales(const char *name, double start_factor) {
+    scaled_problem scaled = {mgh_problems, 1};
+    while (strcmp(scaled.problem->name, name) != 0)
+        scaled.problem++;
+    const mgh_problem *problem = scaled.problem;
+    double start[MGH_MOST_PARAMETERS];
+    mgh_start(problem, start_factor, start);
     int solved = 0;
     for (int trial = 0; trial < 100; trial++) {
-        biggs.scale = 1 + 1e-12 * trial;
-        const task work = {evaluate_scaled, &biggs, problem->m, problem->n, problem->start, USUAL_TOL, 0};
+        scaled.scale = 1 + 1e-12 * trial;
+        const task work = {evaluate_scaled, &scaled, problem->m, problem->n, start, USUAL_TOL, 0};
         const outcome ours = solve_with_optgpu(LMDER1, work);
         CHECK_THAT(!claims_success(ours) || ours.cost < 1e-14, "info %d at %g", ours.info, ours.cost);
         solved += claims_success(ours);
     }
-    CHECK(solved >= 90);
+    return solved;
+}
+
+/* Two of its decays start alike, and some roundings keep them so. */
+TEST(a_symmetric_start_does_not_converge_on_its_saddle) { CHECK(solved_at_many_scales("Biggs EXP6", 1) >= 90); }
+
+TEST(an_exact_fit_at_a_singular_point_does_not_use_up_its_calls) {
+    CHECK_EQUAL(solved_at_many_scales("Powell singular", 100), 100);
+    CHECK_EQUAL(solved_at_many_scales("Extended Powell", 1), 100);
 }
 
 TEST(a_careless_tol_does_not_stop_at_woods_saddle) {

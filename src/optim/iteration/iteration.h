@@ -24,6 +24,10 @@
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
+/* Once rounding explains the whole cost, short steps could go on lowering it for ever, a last digit at a time.
+ */
+#define MOST_STEPS_WHILE_EXACT 100
+
 /* How often refuses_arrival may say yes. */
 #define REFUSALS_IF_MUTED 2
 #define REFUSALS_OTHERWISE 16
@@ -88,7 +92,8 @@ RARE void restart_or_stop(int n, fit_progress *fit) {
 
 /* Shortens the step in `trial` to the radius. Returns false if that leaves nothing the cost could show. */
 RARE bool shorten_step(int n, fit_progress *fit, const fit_settings *settings) {
-    if (fit->radius <= REAL_EPSILON * quick_sqrt(fit->cost))
+    if (fit->radius <= REAL_EPSILON * quick_sqrt(fit->cost) ||
+        (is_exact(fit) && fit->steps_while_exact++ >= MOST_STEPS_WHILE_EXACT))
         return false;
     if (settings->gauss_newton)
         shorten_along_line(n, fit);

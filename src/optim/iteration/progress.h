@@ -82,10 +82,11 @@ typedef struct {
     bool has_absolute_errors;
     real data_size; /* the largest weighted observation */
     real root_points;
-    real largest_excuse; /* for an error that only the estimate of rounding explains */
-    bool had_fine_start; /* see FINE_START */
-    int greatest_rank;   /* of those that were beyond doubt */
-    int blind_steps;     /* taken where rounding hides both the cost and the gain */
+    real largest_excuse;   /* for an error that only the estimate of rounding explains */
+    bool had_fine_start;   /* see FINE_START */
+    int greatest_rank;     /* of those that were beyond doubt */
+    int blind_steps;       /* taken where rounding hides both the cost and the gain */
+    int steps_while_exact; /* that were shortened */
     int refused_arrivals;
     real restart_cost;
     int futile_restarts;    /* since the cost last fell clearly */

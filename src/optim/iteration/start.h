@@ -71,7 +71,7 @@ INLINE void fit_begin(int n, fit_progress *fit, data_survey data, bool wants_err
     fit->may_polish = true;
     fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_empty_bin);
     fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;
-    fit->muted_count = fit->refused_arrivals = 0;
+    fit->muted_count = fit->refused_arrivals = fit->steps_while_exact = 0;
     fit->short_pivots = PIVOTS_TRUSTED;
     fit->verdict = FIT_RUNNING;
     const bool has_enough_points = data.points > 0 && data.points >= fit->free_count;
