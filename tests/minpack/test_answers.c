@@ -45,7 +45,9 @@ static void compare_on_mgh(driver which, int most_lost) {
                "solved %d against %d, and lost %d", solved, solved_by_cminpack, lost);
 }
 
-TEST(the_mgh_problems_that_lmder1_solves_are_solved) { compare_on_mgh(LMDER1, 0); }
+/* Without fused multiply-adds, rounding decides whether Brown's function of 40 variables stalls on its plateau.
+ */
+TEST(nearly_all_mgh_problems_that_lmder1_solves_are_solved) { compare_on_mgh(LMDER1, 1); }
 
 /* Differences stall at some minima where J is singular. */
 TEST(nearly_all_mgh_problems_that_lmdif1_solves_are_solved) { compare_on_mgh(LMDIF1, 2); }
