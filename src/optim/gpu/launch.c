@@ -54,8 +54,7 @@ static optgpu_status run_kernel(gpu_batch *batch, fit_kernel_source *source, con
     return optgpu_pipeline_run(&batch->chunks);
 }
 
-/* For a batch of one chunk. The full kernel begins the deferred fits anew, and is compiled only if there are
- * any. */
+/* For a batch of one chunk. The full kernel, which begins deferred fits anew, is compiled only for them. */
 static optgpu_status run_plain_steps_first(gpu_batch *batch, fit_kernel_sources *sources) {
     const fit_job *job = batch->job;
     gpu_session *gpu = batch->chunks.session;

@@ -3,6 +3,7 @@
 /* Roughly, in machine instructions: judging an evaluation or beginning a fit, and loading a point. */
 enum { STEP_INSTRUCTIONS = 400, LOADING_INSTRUCTIONS = 4 };
 
+/* How often the subgroups of a few deferred fits may fill the device. */
 enum { MOST_WAVES_OF_WIDE_TEAMS = 4 };
 
 /* Taking new fits holds up a whole subgroup. It pays once its threads have idled 2.5 times that long. */

@@ -54,7 +54,6 @@ typedef struct {
     int only_plain_steps;
     int point_run;
     int run_unroll;
-
     int resident_groups;
     int staged_points;
     int staged_pitch;

@@ -26,7 +26,6 @@ static void write_definitions(const fit_job *job, const kernel_shape *shape, FIL
                        {"SKIPS_MISSING", shape->skips_missing},
                        {"WANTS_ERRORS", shape->wants_errors},
                        {"ONLY_PLAIN_STEPS", shape->only_plain_steps},
-
                        {"RESIDENT_GROUPS", shape->resident_groups},
                        {"POINT_RUN", shape->point_run},
                        {"RUN_UNROLL", shape->run_unroll},

@@ -24,8 +24,7 @@
 /* Polishing goes on while each step leaves at most this share of the gain. */
 #define POLISH_CONTRACTION REAL(0.9)
 
-/* Once rounding explains the whole cost, short steps could go on lowering it for ever, a last digit at a time.
- */
+/* Once rounding explains the whole cost, short steps could lower it for ever, a last digit at a time. */
 #define MOST_STEPS_WHILE_EXACT 100
 
 /* How often refuses_arrival may say yes. */

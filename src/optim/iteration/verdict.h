@@ -264,8 +264,7 @@ INLINE bool is_on_plateau(int n, const fit_progress *fit) {
            !is_excused(fit, fit->gain, CANCELLATION_MARGIN);
 }
 
-/* Whether the steps have taken a parameter to where too few of its digits matter, as a wild one does a phase.
- */
+/* Whether a parameter has grown until its last digit matters, as a phase does in a wild step. */
 INLINE bool has_lost_digits(const fit_progress *fit) {
     return REAL_BITS == 64 && fit->had_fine_start && fit->rounding > fit->largest_excuse;
 }
