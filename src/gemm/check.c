@@ -143,11 +143,7 @@ optgpu_status optgpu_check_product(product *p) {
     return OPTGPU_OK;
 }
 
-/* The first item of an operand, in bytes. */
-typedef struct {
-    int64_t start, length, step, columns;
-} footprint;
-
+/* Of its first item. */
 static footprint footprint_of(const product *p, int which) {
     /* Of a triangle's square, an input may lie in the rest. */
     const bool is_triangle = which == OPERAND_C && (p->part == PART_UPPER || p->part == PART_LOWER);
@@ -165,13 +161,16 @@ static bool first_column_meets(footprint inner, footprint outer) {
     return into_column < outer.length || into_column + inner.length > outer.step;
 }
 
+bool optgpu_footprints_meet(footprint a, footprint b) {
+    return first_column_meets(a, b) || first_column_meets(b, a);
+}
+
 optgpu_status optgpu_check_apart(const product *p) {
     for (int output = OPERAND_C; output < OPERAND_COUNT; output++) {
         for (int input = 0; p->operands[output].base && input < OPERAND_C; input++) {
             if (!p->operands[input].base)
                 continue;
-            const footprint written = footprint_of(p, output), read = footprint_of(p, input);
-            if (first_column_meets(written, read) || first_column_meets(read, written))
+            if (optgpu_footprints_meet(footprint_of(p, output), footprint_of(p, input)))
                 return REFUSE("%s overlaps %s", p->operands[output].name, p->operands[input].name);
         }
     }

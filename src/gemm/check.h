@@ -27,4 +27,13 @@ optgpu_status optgpu_check_product(product *p);
  * one matrix may interleave. Only the first item is tried. */
 optgpu_status optgpu_check_apart(const product *p);
 
+/* Where a matrix lies, in bytes. */
+typedef struct {
+    int64_t start, length, step, columns;
+} footprint;
+
+/* Matrices with gaps may interleave, as blocks of one matrix do. With unequal distances between their columns
+ * only the first of each is tried. */
+bool optgpu_footprints_meet(footprint a, footprint b);
+
 #endif

@@ -27,22 +27,16 @@ static optgpu_status check_array(optgpu_context *ctx, call_array *array) {
     return optgpu_context_locate(ctx, array->at.name, array->at.base, &array->at.on_device);
 }
 
-/* Matrices with gaps may interleave, as blocks of one matrix do. With unequal distances between their columns
- * only the first is tried. */
-static bool begins_within(const call_array *inner, const call_array *outer) {
-    const int64_t step = outer->at.ld * outer->element_bytes, length = outer->shape.rows * outer->element_bytes;
-    const int64_t offset = integer_address(inner->at.base) - integer_address(outer->at.base);
-    if (offset < 0 || offset / step >= outer->shape.columns)
-        return false;
-    const bool reaches_next = offset % step + inner->shape.rows * inner->element_bytes > step;
-    return offset % step < length || (reaches_next && offset / step + 1 < outer->shape.columns);
+static footprint footprint_of(const call_array *array) {
+    return (footprint){integer_address(array->at.base), array->shape.rows * array->element_bytes,
+                       array->at.ld * array->element_bytes, array->shape.columns};
 }
 
 static optgpu_status check_apart(const call_array *input, const call_array *output) {
     const bool is_in_place =
         input->may_be_output && input->at.base == output->at.base && input->at.ld == output->at.ld;
     if (input != output && input->is_read && output->is_written && !is_in_place &&
-        (begins_within(input, output) || begins_within(output, input)))
+        optgpu_footprints_meet(footprint_of(input), footprint_of(output)))
         return FAIL(OPTGPU_INVALID_ARGUMENT, "%s overlaps %s", output->at.name, input->at.name);
     return OPTGPU_OK;
 }
