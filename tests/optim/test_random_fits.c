@@ -50,3 +50,10 @@ TEST(a_fit_that_wanders_to_a_huge_phase_or_along_a_plateau_is_not_converged) {
     check_verdicts(model_named("ringing"), OPTGPU_F64, true, 1724, 10);
     check_verdicts(model_named("logistic"), OPTGPU_F64, false, 399, 608);
 }
+
+/* In the last fit of each batch fp32 overflows at most points, and a huge amplitude fits the rest. */
+TEST(an_amplitude_that_grows_without_leaving_its_plateau_is_not_converged) {
+    skip_without_fp64();
+    check_verdicts(model_named("logistic"), OPTGPU_F32, false, 400, 108);
+    check_verdicts(model_named("logistic"), OPTGPU_F32, true, 4096, 508);
+}

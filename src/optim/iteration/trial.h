@@ -97,6 +97,9 @@ INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) 
             clear_faded_columns(n, fit, faded);
             fit->careful = true;
         }
+        /* An amplitude may grow 1e38-fold to fit one point. Only full rank shows that it left the plateau. */
+        if (fit->has_faded_term)
+            fit->greatest_rank = full_rank(n, fit);
     } else {
         if (!factor_sums(n, fit) || find_faded(n, fit) != 0)
             return -1;
