@@ -123,6 +123,22 @@ TEST(a_bound_lets_go_when_only_a_joint_step_gains) {
     batch_close(&b);
 }
 
+TEST(a_step_tolerance_does_not_end_a_fit_on_a_bound_that_a_joint_step_leaves) {
+    /* The offset starts too high by less than the tolerance, which pushes the slope against its bound. */
+    FOR_EACH_TYPE (type) {
+        batch b = batch_open(test_context(), type, POLYNOMIAL, "a,b,c,d", 1, 30);
+        uint64_t seed = 66;
+        batch_simulate(&b, 0, VALUES(1000, 1, 0, 0), 1e-3, VALUES(1001, 0, 0, 0), &seed);
+        batch_add_box(&b);
+        b.fixed[2] = b.fixed[3] = 1;
+        b.lower[1] = 0;
+        REQUIRE_OK(optgpu_fit_set_real(b.fit, OPTGPU_STEP_TOLERANCE, 1e-3));
+        REQUIRE_OK(batch_run(&b));
+        CHECK_CLOSE(b.parameters[1], 1.0, 0.01);
+        batch_close(&b);
+    }
+}
+
 static batch boxed_decay(optgpu_type type, int64_t fits, const double *truth, const double *start) {
     batch b = batch_open(test_context(), type, "a*exp(-b*x)+c", "a,b,c", fits, 30);
     uint64_t seed = 65;

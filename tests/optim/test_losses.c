@@ -89,6 +89,28 @@ TEST(a_fill_value_does_not_hide_an_active_bound) {
     batch_close(&b);
 }
 
+/* Nearly all points are outliers, so reweighted steps are tiny long before the minimum. */
+TEST(a_loss_scale_near_rounding_makes_no_false_minimum) {
+    batch b = batch_of_decays(test_context(), OPTGPU_F32, 300, 30);
+    b.loss = OPTGPU_LOSS_HUBER;
+    b.loss_scale = 3e-7;
+    REQUIRE(batch_run(&b) <= OPTGPU_NOT_CONVERGED);
+    optgpu_context *cpu = open_cpu();
+    batch exact = batch_twin(&b, cpu, OPTGPU_F64);
+    REQUIRE(batch_run(&exact) <= OPTGPU_NOT_CONVERGED);
+    int converged = 0;
+    for (int64_t index = 0; index < b.fits; index++) {
+        if (b.states[index] != OPTGPU_STATE_CONVERGED)
+            continue;
+        CHECK_CLOSE(batch_assess(&b, index).cost, exact.costs[index], 1e-3);
+        converged++;
+    }
+    CHECK(converged > b.fits / 30);
+    batch_close(&b);
+    batch_close(&exact);
+    optgpu_context_destroy(cpu);
+}
+
 TEST(a_loss_scale_beyond_all_residuals_gives_least_squares) {
     for (optgpu_loss loss = OPTGPU_LOSS_HUBER; loss <= OPTGPU_LOSS_SOFT_L1; loss++) {
         batch squares = batch_of_decays(test_context(), OPTGPU_F32, 20, 30);
@@ -160,6 +182,40 @@ TEST(empty_bins_do_not_pin_a_background_to_zero) {
             check_minimum(&b, index);
         batch_close(&b);
     }
+}
+
+static batch counted_edges(optgpu_context *ctx, optgpu_type type, const char *formula) {
+    batch b = batch_open(ctx, type, formula, "a,m,s,c", 40, 41);
+    b.loss = OPTGPU_LOSS_POISSON;
+    batch_spread_x(&b, -20, 20);
+    batch_add_box(&b);
+    uint64_t seed = 75;
+    for (int64_t index = 0; index < b.fits; index++) {
+        batch_simulate(&b, index, VALUES(50, 0.3, 2.5, 0.02), 0, VALUES(45, 0, 2, 0.1), &seed);
+        b.lower[4 * index + 3] = index % 2 ? 1e-25 : 0;
+    }
+    return b;
+}
+
+TEST(a_model_that_cancels_in_empty_bins_has_the_errors_of_one_that_does_not) {
+    optgpu_context *cpu = open_cpu();
+    batch wanted = counted_edges(cpu, OPTGPU_F64, "a*erfc((m-x)/s)+c");
+    REQUIRE_OK(batch_run(&wanted));
+    FOR_EACH_TYPE (type) {
+        batch got = counted_edges(test_context(), type, "a*(1+erf((x-m)/s))+c");
+        REQUIRE_OK(batch_run(&got));
+        int held = 0;
+        for (int64_t at = 0; at < got.fits * got.n; at++) {
+            CHECK_EQUAL(got.parameter_states[at], wanted.parameter_states[at]);
+            if (wanted.parameter_states[at] == OPTGPU_PARAMETER_ESTIMATED)
+                CHECK_CLOSE(got.errors[at], wanted.errors[at], BY_TYPE(type, 1e-7, 1e-2));
+            held += wanted.parameter_states[at] == OPTGPU_PARAMETER_AT_BOUND;
+        }
+        CHECK(held > got.fits / 4);
+        batch_close(&got);
+    }
+    batch_close(&wanted);
+    optgpu_context_destroy(cpu);
 }
 
 TEST(counts_that_are_nearly_zero_make_no_false_minimum) {

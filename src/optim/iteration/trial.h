@@ -110,10 +110,7 @@ INLINE int factor_trial(int n, fit_progress *fit, const fit_settings *settings) 
         invert_diagonal(n, fit->tried);
     }
     (void)ON_HOST(fit->given_step = NULL);
-    const real share =
-        real_max(COST_RESOLUTION, real_max((real)settings->cost_tolerance, (real)settings->step_tolerance));
-    return factor_free_columns(n, fit, has_bounds,
-                               share * tried_cost_of_inliers(n, fit) + rounding_level(fit, 4));
+    return factor_free_columns(n, fit, has_bounds, greatest_final_gain(n, fit, settings));
 }
 
 /* Counts the trial's columns that are zero: all, or only those that a parameter held at 0 or 1 explains. */
@@ -162,7 +159,7 @@ INLINE void accept_trial(int n, fit_progress *fit, int rank, real gain) {
     fit->has_idle_parameter |= fit->has_faded_term;
     (void)ON_HOST(fit->has_idle_parameter |= has_unreliable_column(n, fit));
     if (is_robust(LOSS_OF(fit)))
-        adapt_loss_floor(fit);
+        adapt_loss_floor(fit, rounding_level(fit, 1));
 }
 
 #endif

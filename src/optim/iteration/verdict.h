@@ -208,15 +208,31 @@ INLINE bool step_is_within(int n, const fit_progress *fit, real share, real negl
 }
 
 /* Whether the undamped step, which is in `trial`, has nothing left to do. A gain below the rounding error is
- * not enough: that of a few large points may hide what the others still ask for. */
+ * not enough: that of a few large points may hide what the others still ask for. Nor does a step confirm much
+ * that reweighting has shortened. */
 INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *settings) {
     if (settings->step_tolerance > 0 && step_is_within(n, fit, (real)settings->step_tolerance, 0))
         return true;
     if (!(fit->gain <= rounding_level(fit, 1)))
         return false;
     const real negligible = COST_RESOLUTION * real_max(cost_of_inliers(fit) - fit->gain, 0);
-    return step_is_within(n, fit, CONFIRMING_STEP, quick_sqrt(negligible)) ||
+    const bool may_confirm =
+        !is_robust(LOSS_OF(fit)) || !fit->overstates_curvature || is_excused(fit, fit->gain, 1);
+    return (may_confirm && step_is_within(n, fit, CONFIRMING_STEP, quick_sqrt(negligible))) ||
            ((fit->gain <= negligible || fit->blind_steps >= MOST_BLIND_STEPS) && is_excused(fit, fit->gain, 1));
+}
+
+/* No test of the gain or the step would end the fit at the trial with more gain left. This needs `lengths`. */
+INLINE real greatest_final_gain(int n, const fit_progress *fit, const fit_settings *settings) {
+    real terms = fit->data_size;
+    UNROLL
+    for (int j = 0; j < n; j++)
+        terms += fit->lengths[j] * fabs(fit->trial[j]);
+    const real length =
+        real_max((real)settings->step_tolerance, CANCELLATION_MARGIN * MODEL_EPSILON(fit)) * terms;
+    const real resolution = is_robust(LOSS_OF(fit)) ? OUTLIERS_BLUR * COST_RESOLUTION : COST_RESOLUTION;
+    return real_max(resolution, (real)settings->cost_tolerance) * tried_cost_of_inliers(n, fit) +
+           length * length + SMALLEST_SUM;
 }
 
 /* A formula shows whether a column is zero where its parameter is. */
