@@ -1,6 +1,8 @@
 /* Reverse-mode differentiation: one sweep gives every column, at a small multiple of the formula's size. */
 #include "model/derive.h"
 
+#include "model/quicken.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,71 +15,12 @@ typedef struct {
 
 static const factored NOTHING = {NODE_ZERO, NODE_ONE};
 
-static bool uses_operation(const graph *g, opcode op, bool only_per_point) {
-    for (node_id id = 0; id < g->count; id++)
-        if (g->nodes[id].op == op && (g->nodes[id].varies_by_point || !only_per_point))
-            return true;
-    return false;
-}
-
 /* Formulas that meet 0 * infinity on ordinary data (x^b at x = 0, a saturated logistic) are guarded in the
  * quick form too, or all their fits would be handed to the careful one. */
 static bool often_meets_infinity(const graph *g) {
-    return uses_operation(g, OP_POW, true) || uses_operation(g, OP_SQRT, true) ||
-           uses_operation(g, OP_LOG, true) || uses_operation(g, OP_WHERE, true) ||
-           (uses_operation(g, OP_QUICK_RECIPROCAL, true) && uses_operation(g, OP_QUICK_EXP, true));
-}
-
-/* A jump turns a last-bit difference in its argument into a different model. */
-static bool has_jumps(const graph *g) {
-    return uses_operation(g, OP_FLOOR, false) || uses_operation(g, OP_LESS, false) ||
-           uses_operation(g, OP_LESS_EQUAL, false) || uses_operation(g, OP_EQUAL, false) ||
-           uses_operation(g, OP_NOT_EQUAL, false) || uses_operation(g, OP_TABLE, false);
-}
-
-/* Moves a per-point negation onto the hoisted operand. */
-static node_id quick_product(graph *g, node_id a, node_id b) {
-    if (g->nodes[a].op == OP_NEGATE && g->nodes[a].varies_by_point && !g->nodes[b].varies_by_point) {
-        const node_id positive = g->nodes[a].operands[0];
-        return graph_binary(g, OP_MULTIPLY, positive, graph_unary(g, OP_NEGATE, b));
-    }
-    return graph_binary(g, OP_MULTIPLY, a, b);
-}
-
-static node_id quick_operation(graph *g, opcode op, const node_id *operands) {
-    switch (op) {
-    case OP_DIVIDE:
-        return quick_product(g, operands[0], graph_unary(g, OP_QUICK_RECIPROCAL, operands[1]));
-    case OP_MULTIPLY:
-        return g->nodes[operands[0]].varies_by_point ? quick_product(g, operands[0], operands[1])
-                                                     : quick_product(g, operands[1], operands[0]);
-    default:
-        return optgpu_graph_apply(g, op == OP_EXP ? OP_QUICK_EXP : op, operands[0], operands[1], operands[2]);
-    }
-}
-
-static bool copy_formula(const optgpu_model *model, bool quicken, graph *g, node_id *result) {
-    const graph *source = &model->expression;
-    node_id *copies = calloc((uint32_t)source->count, sizeof *copies);
-    if (!copies)
-        return false;
-    for (node_id id = 0; id < source->count; id++) {
-        const graph_node *node = &source->nodes[id];
-        const node_id in[] = {copies[node->operands[0]], copies[node->operands[1]], copies[node->operands[2]]};
-        if (node->op == OP_CONSTANT)
-            copies[id] = optgpu_graph_constant(g, node->constant);
-        else if (node->op == OP_PARAMETER || node->op == OP_INPUT)
-            copies[id] = optgpu_graph_leaf(g, node->op, node->index);
-        else if (node->op == OP_TABLE)
-            copies[id] = optgpu_graph_look_up(g, node->index, in[0]);
-        else if (quicken)
-            copies[id] = quick_operation(g, node->op, in);
-        else
-            copies[id] = optgpu_graph_apply(g, node->op, in[0], in[1], in[2]);
-    }
-    *result = copies[model->result];
-    free(copies);
-    return true;
+    return optgpu_graph_uses(g, OP_POW, true) || optgpu_graph_uses(g, OP_SQRT, true) ||
+           optgpu_graph_uses(g, OP_LOG, true) || optgpu_graph_uses(g, OP_WHERE, true) ||
+           (optgpu_graph_uses(g, OP_QUICK_RECIPROCAL, true) && optgpu_graph_uses(g, OP_QUICK_EXP, true));
 }
 
 static node_id chain(const sweep *s, node_id a, node_id b) {
@@ -201,6 +144,15 @@ static factored through_power(const sweep *s, factored adjoint, int operand, nod
     return times(s, adjoint, graph_binary(g, OP_POW, base, graph_binary(g, OP_SUBTRACT, exponent, NODE_ONE)));
 }
 
+/* The other operand of atan2 over a^2 + b^2, without those squares, which may leave the type's range. */
+static node_id angle_slope(graph *g, node_id a, node_id b, int operand) {
+    const node_id size = graph_binary(g, OP_MAX, graph_unary(g, OP_ABS, a), graph_unary(g, OP_ABS, b));
+    const node_id a_share = graph_binary(g, OP_DIVIDE, a, size), b_share = graph_binary(g, OP_DIVIDE, b, size);
+    const node_id a_part = graph_binary(g, OP_MULTIPLY, a, a_share);
+    return graph_binary(g, OP_DIVIDE, operand == 0 ? b_share : a_share,
+                        graph_binary(g, OP_ADD, a_part, graph_binary(g, OP_MULTIPLY, b, b_share)));
+}
+
 /* Whether min or max takes its first operand. A tie goes to an operand that a fit can move. */
 static node_id takes_first(graph *g, opcode op, node_id a, node_id b) {
     const opcode comparison = g->nodes[a].uses_parameters ? OP_LESS_EQUAL : OP_LESS;
@@ -224,12 +176,8 @@ static factored through(const sweep *s, node_id value, int operand) {
         return over(s, operand == 0 ? adjoint : times(s, scaled(s, adjoint, -1), value), b);
     case OP_POW:
         return through_power(s, adjoint, operand, a, b, value);
-    case OP_ATAN2: {
-        const node_id a_squared = graph_unary(g, OP_SQUARE, a);
-        const node_id radius_squared = graph_binary(g, OP_ADD, a_squared, graph_unary(g, OP_SQUARE, b));
-        const node_id slope = graph_binary(g, OP_DIVIDE, operand == 0 ? b : a, radius_squared);
-        return times(s, scaled(s, adjoint, operand == 0 ? 1 : -1), slope);
-    }
+    case OP_ATAN2:
+        return times(s, scaled(s, adjoint, operand == 0 ? 1 : -1), angle_slope(g, a, b, operand));
     case OP_MIN:
     case OP_MAX:
         return only_where(s, adjoint, takes_first(g, node.op, a, b), operand == 0);
@@ -261,7 +209,7 @@ static void sweep_back(const sweep *s, node_id residual, factored *columns) {
 bool optgpu_derive(const optgpu_model *model, derivative_form form, bool weighted, graph *g, node_id *residual,
                    factored *columns) {
     node_id value = NODE_ZERO;
-    if (!copy_formula(model, form == FORM_QUICK && !has_jumps(&model->expression), g, &value))
+    if (!optgpu_copy_formula(model, form == FORM_QUICK, g, &value))
         return false;
     *residual = graph_binary(g, OP_SUBTRACT, value, optgpu_graph_leaf(g, OP_INPUT, model->variable_count));
     if (weighted)

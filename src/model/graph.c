@@ -155,3 +155,10 @@ void optgpu_graph_mark_operands(const graph *g, bool *marked) {
             marked[node->operands[k]] = true;
     }
 }
+
+bool optgpu_graph_uses(const graph *g, opcode op, bool only_per_point) {
+    for (node_id id = 0; id < g->count; id++)
+        if (g->nodes[id].op == op && (g->nodes[id].varies_by_point || !only_per_point))
+            return true;
+    return false;
+}

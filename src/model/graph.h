@@ -42,6 +42,8 @@ node_id optgpu_graph_apply(graph *g, opcode op, node_id a, node_id b, node_id c)
 /* Extends `marked`, one flag per node, to everything that the marked nodes are computed from. */
 void optgpu_graph_mark_operands(const graph *g, bool *marked);
 
+bool optgpu_graph_uses(const graph *g, opcode op, bool only_per_point);
+
 static inline node_id graph_unary(graph *g, opcode op, node_id a) {
     return optgpu_graph_apply(g, op, a, NODE_ZERO, NODE_ZERO);
 }

@@ -127,6 +127,36 @@ TEST(a_division_before_a_jump_stays_exact) {
     optgpu_model_destroy(model);
 }
 
+TEST(a_division_before_the_steep_end_of_a_function_stays_exact) {
+    const char *const formulas[] = {
+        "(1-x/a)^0.125",     "sqrt(abs(-x/a+1))",          "max(1-(x/a)^2, 0)^(1/a)",
+        "acos(x/a)",         "cos(asin(x/a)) - cos(pi/2)", "exp(log1p(-x/a)/8)",
+        "exp(log(1-x/a)/8)", "10^(log10(1-x/a)/8)"};
+    for (int i = 0; i < COUNT_OF(formulas); i++) {
+        optgpu_model *model = parse_or_abandon(formulas[i], "a");
+        program code = build(model, FORM_QUICK, false);
+        double row[2];
+        reference_row(&code, (const double[]){49}, (const double[]){49, 0}, row);
+        CHECK_THAT(row[1] == 0, "%s gives %g", formulas[i], row[1]);
+        optgpu_program_release(&code);
+        optgpu_model_destroy(model);
+    }
+}
+
+TEST(the_slope_of_an_angle_survives_sides_that_cannot_be_squared) {
+    optgpu_model *model = parse_or_abandon("atan2(a*x, b*x)", "a,b");
+    program code = build(model, FORM_CAREFUL, false);
+    const double sides[] = {1e-200, 1, 1e200};
+    for (int i = 0; i < COUNT_OF(sides); i++) {
+        double row[3];
+        reference_row(&code, (const double[]){3, -4}, (const double[]){sides[i], 0}, row);
+        CHECK_CLOSE(row[0], -4.0 / 25, 1e-15);
+        CHECK_CLOSE(row[1], -3.0 / 25, 1e-15);
+    }
+    optgpu_program_release(&code);
+    optgpu_model_destroy(model);
+}
+
 TEST(intermediates_do_not_multiply_the_work) {
     const char *formula = "u0 = a*x;";
     for (int i = 1; i <= 100; i++)
