@@ -33,9 +33,11 @@ static match_quality compare(const char *heading, const char *name) {
 static void consider(const GPtrArray *headings, int column, const char *name, column_match *best) {
     const match_quality quality = compare(headings->pdata[column], name);
     if (quality > best->quality)
-        *best = (column_match){quality, column, -1};
+        *best = (column_match){quality, column, -1, best->column};
     else if (quality == best->quality && column != best->column && best->rival < 0)
         best->rival = column;
+    else if (quality < best->quality && quality != MATCH_NONE)
+        best->looser = column;
 }
 
 /* Any match is also one of folded texts, so a heading meets only the names that fold as it does. */
@@ -45,7 +47,7 @@ column_match *match_columns(const GPtrArray *headings, const GPtrArray *names) {
     g_autoptr(GHashTable) last_alike = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < names->len; i++) {
         char *key = folded(names->pdata[i]);
-        matches[i] = (column_match){MATCH_NONE, -1, -1};
+        matches[i] = (column_match){MATCH_NONE, -1, -1, -1};
         earlier_alike[i] = g_hash_table_lookup(last_alike, key);
         g_hash_table_insert(last_alike, key, &matches[i]);
     }

@@ -12,6 +12,7 @@ typedef struct {
     match_quality quality;
     int column; /* the first that matches so closely */
     int rival;  /* another one, or -1 */
+    int looser; /* one that matches less closely, or -1 */
 } column_match;
 
 /* One for each name. The caller frees the list. */

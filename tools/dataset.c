@@ -1,5 +1,6 @@
 #include "dataset.h"
 
+#include "columns.h"
 #include "library.h"
 #include "message.h"
 
@@ -45,6 +46,19 @@ static bool check_names_are_distinct(const dataset *d) {
         return REFUSE("'%s' is a column of %s, which leaves nothing to fit; for the ready model, write out %s",
                       model, d->table.source, optgpu_catalogue_formula(model));
     return true;
+}
+
+/* Whoever also writes "pi" in quotes knows the difference. */
+static bool check_pi_is_the_constant(const dataset *d) {
+    if (!d->equation.uses_pi || table_column_named(&d->table, "pi"))
+        return true;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_add(names, "pi");
+    g_autofree column_match *match = match_columns(d->table.headings, names);
+    return match->quality < MATCH_WITHOUT_UNIT ||
+           REFUSE("'pi' is both a column of %s and a constant; write \"pi\" with its quotes for the column, or "
+                  "acos(-1) for the constant",
+                  d->table.source);
 }
 
 static int fit_of_row(const table *t, int64_t row) {
@@ -113,7 +127,7 @@ static void free_variables(double **variables) {
 bool dataset_load(dataset *d, const options *o) {
     d->options = o;
     TRY(equation_parse(&d->equation, o->formula, &o->parameters));
-    TRY(read_table(d) && check_names_are_distinct(d) && sort_rows(d));
+    TRY(read_table(d) && check_names_are_distinct(d) && check_pi_is_the_constant(d) && sort_rows(d));
     d->variable_count = (int)optgpu_model_variable_count(d->equation.right);
     d->variables = gather_variables(d, d->equation.right);
     d->sigma = o->sigma ? gather(d, o->sigma) : NULL;

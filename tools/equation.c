@@ -161,12 +161,30 @@ static bool check_no_tables(const optgpu_model *side) {
            REFUSE("a column cannot be indexed, as '%s' is; " QUOTING_ADVICE, optgpu_model_table_name(side, 0));
 }
 
+static bool check_left_is_not_defined(const equation *e, const char *right) {
+    g_autoptr(GRegex) definition = g_regex_new("(?:^|;)\\s*(\\w+)\\s*=(?!=)", 0, 0, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int64_t i = 0; i < optgpu_model_variable_count(e->left); i++)
+        g_hash_table_add(names, (char *)optgpu_model_variable_name(e->left, i));
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(definition, right, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (g_hash_table_contains(names, name))
+            return REFUSE("the left side uses '%s', but a definition holds only for the right side; write it "
+                          "out on the left",
+                          name);
+    }
+    return true;
+}
+
 bool equation_parse(equation *e, const char *typed, const parameter_set *parameters) {
     *e = (equation){.typed = typed, .quoted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     if (strlen(typed) > OPTGPU_MAX_FORMULA_LENGTH)
         return REFUSE("the formula is longer than the limit of %d characters", OPTGPU_MAX_FORMULA_LENGTH);
     g_autoptr(GString) text = g_string_new("");
     TRY(transcribe(e, text));
+    e->uses_pi = g_regex_match_simple("\\bpi\\b", text->str, 0, 0);
 
     /* The equation is the last statement, or else a whole formula of the library's follows "y =". */
     size_t from = last_statement(text->str);
@@ -180,7 +198,8 @@ bool equation_parse(equation *e, const char *typed, const parameter_set *paramet
     const size_t to = (size_t)(equals - text->str);
     TRY(parse_left(e, text->str, from, to, parameters));
     memset(text->str + from, ' ', to + 1 - from);
-    return parse_right(e, text, parameters) && check_no_tables(e->left) && check_no_tables(e->right);
+    return parse_right(e, text, parameters) && check_left_is_not_defined(e, text->str) &&
+           check_no_tables(e->left) && check_no_tables(e->right);
 }
 
 void equation_clear(equation *e) {

@@ -129,19 +129,32 @@ table_layout find_header(const char *text, const GPtrArray *wanted) {
     return (table_layout){best.separator, headings_of(&reader), best.start.line, reader.next};
 }
 
-table_layout find_data(const char *text, char *const *headings) {
+static bool has_numbers_in(const row_summary *row, char separator, const column_match *used, guint count) {
+    g_auto(record_reader) reader;
+    records_open(&reader, row->start, separator);
+    records_next(&reader);
+    bool found = true;
+    for (guint i = 0; i < count; i++)
+        found &= used[i].column < 0 || (used[i].column < (int)reader.cell_starts->len &&
+                                        read_number(record_cell(&reader, used[i].column), 0).kind != CELL_TEXT);
+    return found || row->texts == 0;
+}
+
+table_layout find_data(const char *text, char *const *headings, const GPtrArray *numeric) {
     table_layout layout = {.headings = g_ptr_array_new_with_free_func(g_free)};
     for (; *headings; headings++)
         g_ptr_array_add(layout.headings, g_strdup(*headings));
+    g_autofree column_match *used = match_columns(layout.headings, numeric);
     const int width = (int)layout.headings->len;
     int best_score = -1;
     for (const char *separator = separators; *separator; separator++) {
         row_summary rows[LAYOUT_SAMPLE];
         const int count = sample_rows(text, *separator, NULL, rows);
-        /* A row of numbers is never taken for a title, so one of the wrong width is reported. */
+        /* A row with numbers where they are wanted is never taken for a title, whatever its width. */
         int first = 0;
         while (first < count &&
-               !(holds_data(&rows[first]) && (rows[first].width == width || !rows[first].texts)))
+               !(holds_data(&rows[first]) &&
+                 (rows[first].width == width || has_numbers_in(&rows[first], *separator, used, numeric->len))))
             first++;
         const int score = count_data_rows(rows, count, width) + (first < count);
         if (score > best_score) {

@@ -14,7 +14,8 @@ typedef struct {
 /* The header is the line that holds most of the `wanted` names. */
 table_layout find_header(const char *text, const GPtrArray *wanted);
 
-/* For columns that the user has named: the data begin at the first line that looks like data. */
-table_layout find_data(const char *text, char *const *headings);
+/* For columns that the user has named: the data begin at the first line that looks like data. `numeric`
+ * names the columns that must hold numbers. */
+table_layout find_data(const char *text, char *const *headings, const GPtrArray *numeric);
 
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *group_indices;
     bool begins_with_label; /* the first column of the first row is text */
     int64_t label_like_comment;
+    int last_numeric, first_unnamed; /* positions of columns; the latter may be past the header */
 } row_reader;
 
 static bool refuse_cell(const table *t, int64_t row, const table_column *column, const char *fault,
@@ -43,21 +44,47 @@ static bool is_used(const table *t, int position) {
     return t->group_names && t->group.position == position;
 }
 
+static int last_numeric_position(const table *t) {
+    int last = 0;
+    for (int i = 0; i < t->column_count; i++)
+        last = MAX(last, t->columns[i].position);
+    return last;
+}
+
+/* A row's name or a label of two words moves the numbers to the right, and the row ends in text all the same.
+ */
+static bool may_be_shifted(const row_reader *r) {
+    bool found = false;
+    for (int shift = 1; shift <= r->record->width - (int)r->t->headings->len; shift++)
+        found |= looks_like_number(record_cell(r->record, r->last_numeric + shift));
+    return found;
+}
+
+/* An empty heading may be only a tab that aligns the header, which a short row then lacks. */
+static bool check_unnamed_column(const row_reader *r) {
+    const table *t = r->t;
+    if (r->first_unnamed > r->last_numeric || r->record->cell_starts->len >= t->headings->len)
+        return true;
+    return REFUSE("%s, line %" PRId64 ": data row %" PRId64 " has fewer cells than the header, whose column %d "
+                  "has no name and may not be one; --columns can name them anew",
+                  t->source, r->record->start.line, table_row_count(t), r->first_unnamed + 1);
+}
+
 /* Cells past the header are harmless only as a comment, or as the rest of a remark in an unused last column. */
 static bool check_width(const row_reader *r) {
     const record_reader *record = r->record;
     const int width = (int)r->t->headings->len;
     const bool between_blanks = record->separator == ' ';
     if (record->width == width || (record->width < width && !between_blanks))
-        return true;
+        return check_unnamed_column(r);
     const bool ends_in_remark =
         !is_used(r->t, width - 1) && read_number(record_cell(record, width - 1), 0).kind == CELL_TEXT;
-    if (record->width > width && (*record_cell(record, width) == '#' || ends_in_remark))
+    if (record->width > width && (*record_cell(record, width) == '#' || (ends_in_remark && !may_be_shifted(r))))
         return true;
     const char *advice = record->width < width ? "between spaces, an empty cell must be written as NA"
                          : record->separator == ','
                              ? "a cell with a comma in it, a decimal comma too, needs quotes"
-                             : "a cell with the separator in it needs quotes";
+                             : "a cell with the separator in it needs quotes, and row names need a heading";
     return REFUSE("%s, line %" PRId64 ": data row %" PRId64 " has %d cell%s, but there %s %d column%s; %s",
                   r->t->source, record->start.line, table_row_count(r->t), record->width, plural(record->width),
                   width == 1 ? "is" : "are", width, plural(width), advice);
@@ -86,7 +113,7 @@ static bool check_mark(const row_reader *r) {
     if (!first->mark || r->mark_is_decimal)
         return true;
     const bool mixed = memchr(r->spellings->data, HAS_WHOLE_NUMBER | HAS_MARKED_NUMBER, r->spellings->len);
-    if (first->mark == '.' && r->record->separator != ';')
+    if (first->mark == '.' && !strchr(";\t", r->record->separator))
         return true;
     if (first->mark == '.' && !mixed) {
         tell("note: the point in '%s' is taken as a decimal point; --decimal comma says otherwise",
@@ -172,6 +199,9 @@ bool read_rows(table *t, const table_layout *layout, char decimal) {
     for (int i = 0; i < t->column_count; i++)
         g_byte_array_append(spellings, &(guint8){0}, 1);
     row_reader r = {t, &record, decimal, .spellings = spellings, .group_indices = group_indices};
+    r.last_numeric = last_numeric_position(t);
+    while (r.first_unnamed < (int)t->headings->len && *(const char *)t->headings->pdata[r.first_unnamed])
+        r.first_unnamed++;
 
     bool may_be_units = layout->header_line > 0;
     while (records_next(&record)) {

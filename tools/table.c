@@ -60,6 +60,9 @@ static bool locate(const table *t, const table_layout *layout, const GPtrArray *
         return REFUSE("%s: '%s' could be column %d ('%s') or column %d ('%s'); --columns can name them anew",
                       t->source, shown(column->name), match.column + 1, shown(column->heading), match.rival + 1,
                       shown(t->headings->pdata[match.rival]));
+    if (match.quality == MATCH_WITHOUT_UNIT && match.looser >= 0)
+        tell("note: '%s' is taken to be the column '%s', not '%s'", shown(column->name), shown(column->heading),
+             shown(t->headings->pdata[match.looser]));
     if (match.quality != MATCH_OTHER_CASE)
         return true;
     /* Whoever writes both t and T means two things. */
@@ -104,7 +107,7 @@ bool table_read(table *t, const table_request *request) {
     if (request->group)
         g_ptr_array_add(wanted, (char *)request->group);
     const table_layout layout =
-        request->headings ? find_data(text, request->headings) : find_header(text, wanted);
+        request->headings ? find_data(text, request->headings, request->names) : find_header(text, wanted);
     t->headings = layout.headings;
     if (!t->headings)
         return REFUSE(

@@ -23,6 +23,17 @@ TEST(quotes_reach_any_column) {
     CHECK_REFUSED(FIT_TABLE(table, "U (V) = a", "--start", "a=1"), "goes in double quotes");
 }
 
+TEST(a_name_that_could_mean_two_things_is_refused_or_noted) {
+    const char *table = "x,pi (kPa)\n0,1\n1,3\n";
+    CHECK_REFUSED(FIT_TABLE(table, "pi = a*x+b", "--start", "a=1,b=0"), "'pi' is both a column");
+    CHECK_CLOSE(slope_of(table, "\"pi\" = a*x*pi+b"), 2 / M_PI, 1e-9);
+    CHECK_REFUSED(FIT_TABLE(LINE_TABLE, "u = x; y = 2*u; y = a*y+b", "--start", "a=1,b=0"),
+                  "the left side uses 'y', but a definition");
+    const char *const rivals[] = {"x,Y,y (error)\n0,1,1\n1,3,2\n", "x,y (error),Y\n0,1,1\n1,3,2\n"};
+    for (int i = 0; i < COUNT_OF(rivals); i++)
+        CHECK_CONTAINS(FIT_TABLE(rivals[i], LINE_MODEL).errors, "the column 'y (error)', not 'Y'");
+}
+
 TEST(a_ready_model_is_fitted_by_its_name) {
     fit_run run = FIT_TABLE(decay_table(), "y = exponential", "--start", "b=0,k=1,a=1", "--json");
     CHECK_CLOSE(json_number(run, "0/params/k"), 0.5, 1e-9);

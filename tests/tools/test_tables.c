@@ -39,6 +39,12 @@ TEST(doubtful_tables_are_refused_with_their_line_and_cause) {
         {"x,y\n0,1\n#N/A,3\n2,5\n", "line 3: x is not finite in data row 2"},
         {"x;y\n0;987\n1;1,234\n", "line 3: y is ambiguous in data row 2: '1,234'"},
         {"x;y\n0;987\n1;1.234\n", "line 3: y is ambiguous in data row 2: '1.234'"},
+        {"x\ty\n0\t987\n1\t1.234\n", "line 3: y is ambiguous in data row 2: '1.234'"},
+        {"x y strain site\n1 10 21 wt A\n2 20 40 wt A\n", "line 2: data row 1 has 5 cells"},
+        {"name x y flag note\nA 0 1 ok -\nrun 2 1 3 ok new\nC 2 5 ok -\n", "line 3: data row 2 has 6 cells"},
+        {"x,y,flag,note\n0,1,ok,a\n1,3,4,ok,b\n2,5,ok,c\n", "line 3: data row 2 has 5 cells"},
+        {"#\tx\ty\tstd dev\n0\t1\t1\n1\t3\t2\n", "whose column 1 has no name"},
+        {"x\t\ty\tstd dev\n0\t\t1\t1\n1.00000000\t3\t2\n", "line 3: data row 2 has fewer cells"},
         {"x;y\n0,5;987\n1;1.234\n", "line 3: y changes between decimal point and comma"},
         {"x,y\n0,1\n1,\"1,234.5\"\n", "line 3: y seems to have thousands separators"},
         {"x,y,n\n0,1,\"a\n1,3,b\n2,5,\"c\"\n3,7,d\n", "line 2: a quoted cell does not end"},
@@ -69,6 +75,10 @@ TEST(the_columns_option_names_or_renames_columns) {
                                   "Title\nv,v\n0,1\n1,3.4\n2,4.7\n3,6.9\n"};
     for (int i = 0; i < COUNT_OF(tables); i++)
         check_is_the_line(FIT_TABLE(tables[i], LINE_MODEL, "--json", "--columns", "x,y"), tables[i]);
+    const char *const noted[] = {"Run 7\nID,Time,Signal,Notes\nA,0,1,\nB,1,3.4,bubble\nC,2,4.7,\nD,3,6.9,\n",
+                                 "Run 7\nA 0 1 ok # the first\nB 1 3.4 ok\nC 2 4.7 ok\nD 3 6.9 ok\n"};
+    for (int i = 0; i < COUNT_OF(noted); i++)
+        check_is_the_line(FIT_TABLE(noted[i], LINE_MODEL, "--json", "--columns", "id,x,y,note"), noted[i]);
     CHECK_REFUSED(FIT_TABLE("0,1,2\n1,3\n2,5\n", LINE_MODEL, "--columns", "x,y"),
                   "line 1: data row 1 has 3 cells");
 }
