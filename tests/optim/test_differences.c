@@ -84,6 +84,29 @@ TEST(differences_find_redundant_parameters) {
     optgpu_context_destroy(cpu);
 }
 
+TEST(the_error_of_differences_does_not_hold_a_redundant_parameter_on_its_bound) {
+    optgpu_context *cpu = open_cpu();
+    batch b = batch_open(cpu, OPTGPU_F64, "a*x+b*x+c", "a,b,c", 400, 50);
+    batch_spread_x(&b, 0, 10);
+    batch_add_box(&b);
+    uint64_t seed = 5;
+    for (int64_t index = 0; index < b.fits; index++) {
+        batch_simulate(&b, index, VALUES(1, 1, 0), 0.1, VALUES(0, 0, 0), &seed);
+        b.lower[3 * index] = b.lower[3 * index + 1] = 0;
+        b.upper[3 * index] = 1;
+    }
+    formula_callback *callback = callback_open(&b, cpu, 0);
+    REQUIRE(callback_run(callback) <= OPTGPU_NOT_CONVERGED);
+    int converged = 0;
+    for (int64_t index = 0; index < b.fits; index++)
+        if (callback->b.states[index] == OPTGPU_STATE_CONVERGED)
+            converged += CHECK_EQUAL(callback->b.ranks[index], 2);
+    CHECK(converged > b.fits / 2);
+    callback_close(callback);
+    batch_close(&b);
+    optgpu_context_destroy(cpu);
+}
+
 static int refuse_moved_b(formula_callback *self, int64_t fit, int64_t first, int64_t rows, const double *p,
                           double *values, double *jacobian) {
     (void)self, (void)fit, (void)first, (void)rows, (void)values, (void)jacobian;

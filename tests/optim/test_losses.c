@@ -111,6 +111,24 @@ TEST(a_loss_scale_near_rounding_makes_no_false_minimum) {
     optgpu_context_destroy(cpu);
 }
 
+TEST(a_tolerance_does_not_take_a_reweighted_step_for_the_last) {
+    for (optgpu_option key = OPTGPU_COST_TOLERANCE; key <= OPTGPU_STEP_TOLERANCE; key++) {
+        batch loose = batch_of_decays(test_context(), OPTGPU_F32, 200, 30);
+        loose.loss = OPTGPU_LOSS_HUBER;
+        loose.loss_scale = 1e-3;
+        batch tight = batch_twin(&loose, loose.ctx, loose.type);
+        REQUIRE_OK(optgpu_fit_set_real(loose.fit, key, 1e-3));
+        REQUIRE(batch_run(&loose) <= OPTGPU_NOT_CONVERGED && batch_run(&tight) <= OPTGPU_NOT_CONVERGED);
+        int converged = 0;
+        for (int64_t index = 0; index < loose.fits; index++)
+            if (loose.states[index] == OPTGPU_STATE_CONVERGED)
+                converged += CHECK_CLOSE(loose.costs[index], tight.costs[index], 1e-3);
+        CHECK(converged > 190);
+        batch_close(&loose);
+        batch_close(&tight);
+    }
+}
+
 TEST(a_loss_scale_beyond_all_residuals_gives_least_squares) {
     for (optgpu_loss loss = OPTGPU_LOSS_HUBER; loss <= OPTGPU_LOSS_SOFT_L1; loss++) {
         batch squares = batch_of_decays(test_context(), OPTGPU_F32, 20, 30);
@@ -216,6 +234,22 @@ TEST(a_model_that_cancels_in_empty_bins_has_the_errors_of_one_that_does_not) {
     }
     batch_close(&wanted);
     optgpu_context_destroy(cpu);
+}
+
+TEST(an_empty_bin_that_expects_nothing_does_not_fix_a_parameter) {
+    FOR_EACH_TYPE (type) {
+        batch b = batch_open(test_context(), type, "a*x+c", "a,c", 1, 200);
+        b.loss = OPTGPU_LOSS_POISSON;
+        for (int i = 0; i < b.points; i++)
+            b.y[i] = i;
+        b.parameters[0] = 199;
+        b.parameters[1] = 1e-9;
+        REQUIRE_OK(optgpu_fit_set_int(b.fit, OPTGPU_MAX_ITERATIONS, 0));
+        REQUIRE(batch_run(&b) <= OPTGPU_NOT_CONVERGED);
+        /* The other bins' information: the sum of 1/i, less what the slope takes of it. */
+        CHECK_CLOSE(b.errors[1], 1 / sqrt(5.8730309 - 199.0 / 100), 1e-3);
+        batch_close(&b);
+    }
 }
 
 TEST(counts_that_are_nearly_zero_make_no_false_minimum) {

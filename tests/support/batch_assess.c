@@ -1,4 +1,4 @@
-/* The textbook definitions of the losses, in extended precision. */
+/* The manual's definitions of the losses, in extended precision. */
 #include "support/batch.h"
 
 typedef struct {
@@ -32,6 +32,17 @@ static point_loss loss_at(const batch *b, long double residual, long double mode
     return (point_loss){scale * scale * rho, weight * residual, weight};
 }
 
+/* An empty bin that expects less than this has its weight in the errors faded out. */
+static double least_telling_count(const batch *b, int64_t index) {
+    double largest = 0, points = 0;
+    for (int64_t i = 0; i < (b->lengths ? b->lengths[index] : b->points); i++) {
+        const double count = b->y[index * b->points + i];
+        largest = fmax(largest, count);
+        points += !isnan(count);
+    }
+    return 0.25 * (largest > 0 ? fmin(largest, 1) : 1) / points;
+}
+
 static bool may_move(const batch *b, int64_t index, int j, long double slope) {
     const int64_t at = (b->shares_box ? 0 : index * b->n) + j;
     const double value = b->parameters[index * b->n + j];
@@ -44,6 +55,7 @@ assessment batch_assess(const batch *b, int64_t index) {
     program code;
     REQUIRE_OK(optgpu_program_build(&code, b->model, OPTGPU_F64, FORM_CAREFUL, true));
     long double slopes[MOST_TEST_PARAMETERS] = {0}, squares[MOST_TEST_PARAMETERS] = {0}, cost = 0;
+    const double least = least_telling_count(b, index);
     assessment result = {.information = TEST_ARRAY(double, n *n), .residuals = TEST_ARRAY(double, b->points)};
     for (int64_t i = 0; i < (b->lengths ? b->lengths[index] : b->points); i++) {
         const int64_t at = index * b->points + i;
@@ -56,13 +68,15 @@ assessment batch_assess(const batch *b, int64_t index) {
             continue;
         const double model = b->loss == OPTGPU_LOSS_POISSON ? reference_value(b->model, parameters, inputs) : 0;
         const point_loss loss = loss_at(b, (long double)row[n], (long double)model, (long double)b->y[at]);
+        const bool fades = b->loss == OPTGPU_LOSS_POISSON && b->y[at] == 0 && model < least;
+        const double information = fades ? model / (least * least) : (double)loss.weight;
         cost += loss.cost;
         for (int j = 0; j < n; j++) {
             slopes[j] += (long double)row[j] * loss.slope;
             squares[j] += (long double)row[j] * (long double)row[j] *
                           (b->y[at] == 0 ? fminl(loss.weight, 100) : loss.weight);
             for (int k = 0; k < n; k++)
-                result.information[j * n + k] += row[j] * row[k] * (double)loss.weight;
+                result.information[j * n + k] += row[j] * row[k] * information;
         }
         result.data_squared += pow(b->y[at] * weight, 2);
     }

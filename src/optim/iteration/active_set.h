@@ -5,6 +5,7 @@
 #define OPTGPU_OPTIM_ITERATION_ACTIVE_SET_H
 
 #include "optim/iteration/rank.h"
+#include "optim/iteration/verdict.h"
 
 /* 1 on a lower bound, -1 on an upper one, else 0. A fixed parameter is on neither. */
 INLINE real bound_side(const fit_progress *fit, int j) {
@@ -54,6 +55,19 @@ INLINE int take_free_columns(int n, fit_progress *fit) {
     return held_count;
 }
 
+#ifndef KERNEL_PRELUDE
+/* As a share of the residual. `row` holds the coefficients that cancel column j, once it has length 1. The
+ * verdict has its own test for a column that is unreliable. */
+INLINE real push_error_of_differences(int n, const fit_progress *fit, int j) {
+    if (fit->jacobian_error == 0 || is_unreliable(fit, j))
+        return 0;
+    real error = fit->column_errors[j];
+    for (int k = 0; k < n; k++)
+        error += fit->column_errors[k] * fabs(fit->row[k]) * fit->lengths[k];
+    return MARGIN_FOR_DIFFERENCES * error;
+}
+#endif
+
 /* Whether the residual that the factor in `tried` leaves pushes the held parameter j out of the box. If the
  * free columns can stand in for its own, that push is only the rounding of what cancels. */
 INLINE bool stays_pushed_outward(int n, fit_progress *fit, int j, real residual) {
@@ -76,7 +90,9 @@ INLINE bool stays_pushed_outward(int n, fit_progress *fit, int j, real residual)
         overlap[k] *= fit->tried[AT(k, k)];
         cancelled += fabs(overlap[k]) * fit->lengths[k];
     }
-    return bound_side(fit, j) * slope > REAL_EPSILON * (4 + cancelled) * residual;
+    real doubt = REAL_EPSILON * (4 + cancelled);
+    (void)ON_HOST(doubt += push_error_of_differences(n, fit, j));
+    return bound_side(fit, j) * slope > doubt * residual;
 }
 
 /* Returns whether it let any parameter go. */

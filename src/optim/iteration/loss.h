@@ -2,7 +2,7 @@
  * replaced, so that J'r is half the gradient of the loss and J'J models half its curvature.
  *
  * A floor limits how little or how much curvature a point may claim while a fit seeks its minimum. Errors are
- * defined without that help, so a fit that wants them ends with one more evaluation. */
+ * defined by other weights, so a fit that wants them ends with one more evaluation. */
 #ifndef OPTGPU_OPTIM_ITERATION_LOSS_H
 #define OPTGPU_OPTIM_ITERATION_LOSS_H
 
@@ -17,9 +17,6 @@
 
 /* The counts that all empty bins below the floor may expect between them. */
 #define COUNTS_BELOW_FLOOR REAL(0.25)
-
-/* The share of that floor which the errors keep, at most. */
-#define FLOOR_LEFT_FOR_ERRORS REAL(0.01)
 
 /* As a multiple of the expected one. It lets a model that is far too low catch up in one step. */
 #define MOST_OBSERVED_CURVATURE 1000
@@ -61,17 +58,22 @@ INLINE real deviance_series(real d) {
     return REAL(0.5) + d * (1 / REAL(6.0) + d * (1 / REAL(12.0) + d * (1 / REAL(20.0) + d * tail)));
 }
 
-/* Replaces the model's value by a residual, and returns the deviance. An empty bin that expects next to nothing
- * would forbid any step that raises it, which makes a false minimum; it is weighted as if it expected the
- * floor's magnitude.
+/* Replaces the model's value by a residual, and returns the deviance.
  *
- * A negative floor asks for Fisher scoring. Where counts are few, that overshoots on a bin that holds far more
- * than it expects, so under a positive one the curvature is the mean of the expected and the observed one. */
+ * A positive floor gives the weights of a step. Where counts are few, Fisher scoring overshoots on a bin that
+ * holds far more than it expects, so the curvature is the mean of the expected and the observed one. An empty
+ * bin that expects next to nothing would forbid any step that raises it, so it counts as expecting the floor.
+ *
+ * A negative floor gives Fisher's weights. By those such a bin would claim to fix its value almost exactly,
+ * although it could as well expect a whole count. So below the floor's magnitude its weight fades out. */
 INLINE real weigh_count(real count, real signed_floor, real *value, real *weight) {
     const real expected = *value, inverse = quick_reciprocal(fabs(expected));
     const real d = count == 0 ? 1 : (expected - count) * inverse;
     const real observed_share = signed_floor > 0 ? REAL(0.5) : 0;
-    const real curvature = real_min(inverse, real_max(1 - d, 1) * quick_reciprocal(fabs(signed_floor))) *
+    const real inverse_floor = quick_reciprocal(fabs(signed_floor));
+    const real fading =
+        expected * (signed_floor > 0 ? 0 : inverse_floor) + (signed_floor > 0 ? 1 : REAL_EPSILON);
+    const real curvature = real_min(inverse, real_max(1 - d, fading) * inverse_floor) *
                            real_min(1 - observed_share * d, MOST_OBSERVED_CURVATURE);
     const real deviation = quick_rsqrt(curvature);
     *weight = curvature * deviation;
@@ -98,12 +100,8 @@ INLINE real tried_cost_of_inliers(int n, const fit_progress *fit) {
     return is_robust(LOSS_OF(fit)) ? fit->tried[PULL(n)] : fit->tried[AT(n, n)];
 }
 
-/* A model such as 1 + erf(x) cancels to zero where its slope is not yet zero, and such a bin would claim all
- * the information. So no bin counts as expecting less than the rounding of the largest. */
 INLINE real loss_floor_for_errors(const fit_progress *fit) {
-    const real rounding = MODEL_EPSILON(fit) * fit->data_size * fit->data_size;
-    const real least_expected = real_min(rounding, FLOOR_LEFT_FOR_ERRORS * fit->loss_floor);
-    return LOSS_OF(fit) == LOSS_POISSON ? -real_max(least_expected, SMALLEST_SUM) : 1;
+    return LOSS_OF(fit) == LOSS_POISSON ? -fabs(fit->loss_floor) : 1;
 }
 
 INLINE real first_loss_floor(const fit_progress *fit, bool has_empty_bin, real largest_count) {
@@ -113,11 +111,14 @@ INLINE real first_loss_floor(const fit_progress *fit, bool has_empty_bin, real l
     return COUNTS_BELOW_FLOOR * (one_count * point_unit(fit)) * quick_reciprocal((real)fit->points);
 }
 
+/* The most by which reweighting makes the best point's step and gain smaller than Newton's. */
+INLINE real shortening_of(const fit_progress *fit) { return is_robust(LOSS_OF(fit)) ? fit->shortening : 1; }
+
 /* Goes over to Newton's method as the minimum comes near, or as rounding hides the gain. */
 INLINE void adapt_loss_floor(fit_progress *fit, real hidden_gain) {
     const real gain = real_max(fit->gain - hidden_gain, 0);
     const real remoteness = quick_sqrt(gain * quick_reciprocal(real_max(cost_of_inliers(fit), REAL_MIN)));
-    fit->overstates_curvature = fit->loss_floor > LEAST_OUTLIER_CURVATURE;
+    fit->shortening = fit->loss_floor / LEAST_OUTLIER_CURVATURE;
     fit->loss_floor = real_min(real_max(8 * remoteness, LEAST_OUTLIER_CURVATURE), 1);
 }
 

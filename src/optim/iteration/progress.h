@@ -61,10 +61,10 @@ typedef struct {
     real cost;
     real pull;
     real gain;                     /* what the undamped step from here promises */
+    real shortening;               /* see loss.h */
     real rounding;                 /* the length by which rounding alone moves the residuals */
     int rank;                      /* which counts parameters that are held at a bound */
     int muted_count;               /* parameters that have no effect because another is held */
-    bool overstates_curvature;     /* of a robust loss, so the step may be far too short */
     bool has_idle_parameter;       /* any other column of the Jacobian is zero */
     ARRAY(bool, held, PARAMETERS); /* at a bound, and so left out of the factor */
 

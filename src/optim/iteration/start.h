@@ -67,7 +67,8 @@ INLINE void fit_begin(int n, fit_progress *fit, data_survey data, bool wants_err
     fit->cost = fit->restart_cost = REAL_MAX;
     fit->pull = fit->gain = fit->rounding = fit->promised = fit->radius = fit->damping = fit->step_length = 0;
     fit->started = fit->polishing = fit->landing = fit->looked_stationary = fit->has_idle_parameter = false;
-    fit->arrives = fit->had_fine_start = fit->overstates_curvature = false;
+    fit->arrives = fit->had_fine_start = false;
+    fit->shortening = 1;
     fit->may_polish = true;
     fit->owes_error_weights = wants_errors && (is_robust(LOSS_OF(fit)) || data.has_empty_bin);
     fit->iterations = fit->rank = fit->greatest_rank = fit->futile_restarts = fit->blind_steps = 0;

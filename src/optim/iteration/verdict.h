@@ -192,7 +192,8 @@ INLINE bool is_exact_for_differences(const fit_progress *fit) {
 #endif
 
 INLINE bool meets_cost_tolerance(const fit_progress *fit, const fit_settings *settings) {
-    return fit->gain <= (real)settings->cost_tolerance * cost_of_inliers(fit) + SMALLEST_SUM ||
+    return fit->gain * shortening_of(fit) <=
+               (real)settings->cost_tolerance * cost_of_inliers(fit) + SMALLEST_SUM ||
            ON_HOST(gain_is_only_error(fit));
 }
 
@@ -211,13 +212,13 @@ INLINE bool step_is_within(int n, const fit_progress *fit, real share, real negl
  * not enough: that of a few large points may hide what the others still ask for. Nor does a step confirm much
  * that reweighting has shortened. */
 INLINE bool is_settled(int n, const fit_progress *fit, const fit_settings *settings) {
-    if (settings->step_tolerance > 0 && step_is_within(n, fit, (real)settings->step_tolerance, 0))
+    if (settings->step_tolerance > 0 &&
+        step_is_within(n, fit, (real)settings->step_tolerance / shortening_of(fit), 0))
         return true;
     if (!(fit->gain <= rounding_level(fit, 1)))
         return false;
     const real negligible = COST_RESOLUTION * real_max(cost_of_inliers(fit) - fit->gain, 0);
-    const bool may_confirm =
-        !is_robust(LOSS_OF(fit)) || !fit->overstates_curvature || is_excused(fit, fit->gain, 1);
+    const bool may_confirm = shortening_of(fit) < 2 || is_excused(fit, fit->gain, 1);
     return (may_confirm && step_is_within(n, fit, CONFIRMING_STEP, quick_sqrt(negligible))) ||
            ((fit->gain <= negligible || fit->blind_steps >= MOST_BLIND_STEPS) && is_excused(fit, fit->gain, 1));
 }
