@@ -48,9 +48,8 @@ static bool check_names_are_distinct(const dataset *d) {
     return true;
 }
 
-/* Whoever also writes "pi" in quotes knows the difference. */
 static bool check_pi_is_the_constant(const dataset *d) {
-    if (!d->equation.uses_pi || table_column_named(&d->table, "pi"))
+    if (!d->equation.may_mistake_pi)
         return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "pi");

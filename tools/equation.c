@@ -184,7 +184,8 @@ bool equation_parse(equation *e, const char *typed, const parameter_set *paramet
         return REFUSE("the formula is longer than the limit of %d characters", OPTGPU_MAX_FORMULA_LENGTH);
     g_autoptr(GString) text = g_string_new("");
     TRY(transcribe(e, text));
-    e->uses_pi = g_regex_match_simple("\\bpi\\b", text->str, 0, 0);
+    /* Whoever also writes it in quotes knows the difference. */
+    e->may_mistake_pi = g_regex_match_simple("\\bpi\\b", text->str, 0, 0) && !strstr(typed, "\"pi\"");
 
     /* The equation is the last statement, or else a whole formula of the library's follows "y =". */
     size_t from = last_statement(text->str);

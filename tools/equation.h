@@ -9,8 +9,8 @@ typedef struct {
     char *left_text;
     optgpu_model *left, *right;
     char *catalogue_name; /* NULL unless the right side is a ready model */
-    bool uses_pi;
-    GHashTable *quoted; /* from a name that the models use to the quoted text that it stands for */
+    bool may_mistake_pi;  /* for a column */
+    GHashTable *quoted;   /* from a name that the models use to the quoted text that it stands for */
 } equation;
 
 bool equation_parse(equation *e, const char *typed, const parameter_set *parameters);

@@ -126,18 +126,22 @@ table_layout find_header(const char *text, const GPtrArray *wanted) {
     g_auto(record_reader) reader;
     records_open(&reader, best.start, best.separator);
     records_next(&reader);
-    return (table_layout){best.separator, headings_of(&reader), best.start.line, reader.next};
+    return (table_layout){best.separator, headings_of(&reader), best.start.line, reader.next, false};
 }
 
-static bool has_numbers_in(const row_summary *row, char separator, const column_match *used, guint count) {
+/* Whether a line with numbers is a row and no title. One without any text always is, so that a wrong width is
+ * reported. Else it needs a cell for each column, empty ones included, and numbers where they are wanted. */
+static bool is_row(const row_summary *row, char separator, int width, const column_match *used, guint count) {
+    if (!holds_data(row) || row->width == width || row->texts == 0)
+        return holds_data(row);
     g_auto(record_reader) reader;
     records_open(&reader, row->start, separator);
     records_next(&reader);
-    bool found = true;
+    bool fits =
+        row->width < width ? (int)reader.cell_starts->len >= width : *record_cell(&reader, width) == '#';
     for (guint i = 0; i < count; i++)
-        found &= used[i].column < 0 || (used[i].column < (int)reader.cell_starts->len &&
-                                        read_number(record_cell(&reader, used[i].column), 0).kind != CELL_TEXT);
-    return found || row->texts == 0;
+        fits &= used[i].column < 0 || read_number(record_cell(&reader, used[i].column), 0).kind != CELL_TEXT;
+    return fits;
 }
 
 table_layout find_data(const char *text, char *const *headings, const GPtrArray *numeric) {
@@ -150,16 +154,15 @@ table_layout find_data(const char *text, char *const *headings, const GPtrArray 
     for (const char *separator = separators; *separator; separator++) {
         row_summary rows[LAYOUT_SAMPLE];
         const int count = sample_rows(text, *separator, NULL, rows);
-        /* A row with numbers where they are wanted is never taken for a title, whatever its width. */
         int first = 0;
-        while (first < count &&
-               !(holds_data(&rows[first]) &&
-                 (rows[first].width == width || has_numbers_in(&rows[first], *separator, used, numeric->len))))
-            first++;
+        bool skips_numbers = false;
+        for (; first < count && !is_row(&rows[first], *separator, width, used, numeric->len); first++)
+            skips_numbers |= holds_data(&rows[first]);
         const int score = count_data_rows(rows, count, width) + (first < count);
         if (score > best_score) {
             best_score = score;
             layout.separator = *separator;
+            layout.skips_numbers = skips_numbers && first < count;
             layout.data = first < count ? rows[first].start : (text_position){text, 1};
         }
     }

@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *headings; /* NULL if there is no header */
     int64_t header_line; /* 0 if the user gave the headings */
     text_position data;
+    bool skips_numbers; /* in what is taken for a title above the data */
 } table_layout;
 
 /* The header is the line that holds most of the `wanted` names. */

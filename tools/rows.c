@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *group_indices;
     bool begins_with_label; /* the first column of the first row is text */
     int64_t label_like_comment;
+    bool had_number_before_last;     /* in the last column but one of an earlier row that was not too long */
     int last_numeric, first_unnamed; /* positions of columns; the latter may be past the header */
 } row_reader;
 
@@ -51,19 +52,32 @@ static int last_numeric_position(const table *t) {
     return last;
 }
 
-/* A row's name or a label of two words moves the numbers to the right, and the row ends in text all the same.
- */
+/* A row's name or a label of two words moves cells to the right, and the row may end in text all the same. */
 static bool may_be_shifted(const row_reader *r) {
-    bool found = false;
-    for (int shift = 1; shift <= r->record->width - (int)r->t->headings->len; shift++)
-        found |= looks_like_number(record_cell(r->record, r->last_numeric + shift));
+    const int width = (int)r->t->headings->len;
+    if (r->had_number_before_last && looks_like_number(record_cell(r->record, width - 2)))
+        return false;
+    bool found = r->t->group_names && r->t->group.position > r->last_numeric;
+    for (int shift = 1; shift <= r->record->width - width; shift++)
+        found |= read_number(record_cell(r->record, r->last_numeric + shift), 0).kind != CELL_TEXT;
     return found;
+}
+
+/* A lone word such as #ff0000 may be a cell. */
+static bool ends_in_comment(const row_reader *r) {
+    const int width = (int)r->t->headings->len;
+    const char *first = record_cell(r->record, width);
+    const bool is_word = r->record->width == width + 1 && first[0] && g_ascii_isalnum(first[1]);
+    return first[0] == '#' && !(is_word && !is_used(r->t, width - 1) &&
+                                looks_like_number(record_cell(r->record, r->last_numeric + 1)));
 }
 
 /* An empty heading may be only a tab that aligns the header, which a short row then lacks. */
 static bool check_unnamed_column(const row_reader *r) {
     const table *t = r->t;
-    if (r->first_unnamed > r->last_numeric || r->record->cell_starts->len >= t->headings->len)
+    const bool is_filled = r->first_unnamed > 0 && *record_cell(r->record, r->first_unnamed);
+    const int cells = is_filled ? r->record->width : (int)r->record->cell_starts->len;
+    if (r->first_unnamed > r->last_numeric || cells >= (int)t->headings->len)
         return true;
     return REFUSE("%s, line %" PRId64 ": data row %" PRId64 " has fewer cells than the header, whose column %d "
                   "has no name and may not be one; --columns can name them anew",
@@ -79,7 +93,7 @@ static bool check_width(const row_reader *r) {
         return check_unnamed_column(r);
     const bool ends_in_remark =
         !is_used(r->t, width - 1) && read_number(record_cell(record, width - 1), 0).kind == CELL_TEXT;
-    if (record->width > width && (*record_cell(record, width) == '#' || (ends_in_remark && !may_be_shifted(r))))
+    if (record->width > width && (ends_in_comment(r) || (ends_in_remark && !may_be_shifted(r))))
         return true;
     const char *advice = record->width < width ? "between spaces, an empty cell must be written as NA"
                          : record->separator == ','
@@ -107,7 +121,8 @@ static bool track_mark(row_reader *r, int index, const char *cell, cell_number n
     return refuse_cell(r->t, row, column, "changes between decimal point and comma", cell, advice);
 }
 
-/* A point is doubted only where decimal commas are at home, and refused in a column such as 987, 1.234. */
+/* A point is doubted only where decimal commas occur, and refused between semicolons in a column such as 987,
+ * 1.234. */
 static bool check_mark(const row_reader *r) {
     const marked_number *first = &r->first_marked;
     if (!first->mark || r->mark_is_decimal)
@@ -115,7 +130,7 @@ static bool check_mark(const row_reader *r) {
     const bool mixed = memchr(r->spellings->data, HAS_WHOLE_NUMBER | HAS_MARKED_NUMBER, r->spellings->len);
     if (first->mark == '.' && !strchr(";\t", r->record->separator))
         return true;
-    if (first->mark == '.' && !mixed) {
+    if (first->mark == '.' && (!mixed || r->record->separator == '\t')) {
         tell("note: the point in '%s' is taken as a decimal point; --decimal comma says otherwise",
              first->cell);
         return true;
@@ -158,6 +173,9 @@ static bool read_row(row_reader *r) {
         r->begins_with_label = read_number(record_cell(r->record, 0), 0).kind == CELL_TEXT;
     g_array_append_val(r->t->lines, r->record->start.line);
     TRY(check_width(r));
+    const int width = (int)r->t->headings->len;
+    if (!r->had_number_before_last && width > 1 && r->record->width <= width)
+        r->had_number_before_last = looks_like_number(record_cell(r->record, width - 2));
     for (int i = 0; i < r->t->column_count; i++)
         TRY(read_value(r, i));
     if (r->t->group_names)

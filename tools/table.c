@@ -114,6 +114,10 @@ bool table_read(table *t, const table_request *request) {
             "%s has no header that names the formula's columns near its top, between commas, "
             "semicolons, tabs or spaces; if it has none, name the columns in order, as in --columns x,y",
             t->source);
+    if (layout.skips_numbers)
+        tell("note: the data are taken to begin in line %" PRId64
+             " of %s, as the lines above do not fit --columns",
+             layout.data.line, t->source);
     return locate_all(t, &layout, request, wanted) && read_rows(t, &layout, request->decimal);
 }
 

@@ -20,6 +20,7 @@ static const factored NOTHING = {NODE_ZERO, NODE_ONE};
 static bool often_meets_infinity(const graph *g) {
     return optgpu_graph_uses(g, OP_POW, true) || optgpu_graph_uses(g, OP_SQRT, true) ||
            optgpu_graph_uses(g, OP_LOG, true) || optgpu_graph_uses(g, OP_WHERE, true) ||
+           optgpu_graph_uses(g, OP_ATAN2, true) ||
            (optgpu_graph_uses(g, OP_QUICK_RECIPROCAL, true) && optgpu_graph_uses(g, OP_QUICK_EXP, true));
 }
 
@@ -144,13 +145,10 @@ static factored through_power(const sweep *s, factored adjoint, int operand, nod
     return times(s, adjoint, graph_binary(g, OP_POW, base, graph_binary(g, OP_SUBTRACT, exponent, NODE_ONE)));
 }
 
-/* The other operand of atan2 over a^2 + b^2, without those squares, which may leave the type's range. */
-static node_id angle_slope(graph *g, node_id a, node_id b, int operand) {
-    const node_id size = graph_binary(g, OP_MAX, graph_unary(g, OP_ABS, a), graph_unary(g, OP_ABS, b));
-    const node_id a_share = graph_binary(g, OP_DIVIDE, a, size), b_share = graph_binary(g, OP_DIVIDE, b, size);
-    const node_id a_part = graph_binary(g, OP_MULTIPLY, a, a_share);
-    return graph_binary(g, OP_DIVIDE, operand == 0 ? b_share : a_share,
-                        graph_binary(g, OP_ADD, a_part, graph_binary(g, OP_MULTIPLY, b, b_share)));
+/* top / (top^2 + other^2), without those squares, which may leave the type's range. */
+static node_id over_radius_squared(graph *g, node_id top, node_id other) {
+    const node_id rest = graph_binary(g, OP_MULTIPLY, other, graph_binary(g, OP_DIVIDE, other, top));
+    return graph_binary(g, OP_DIVIDE, NODE_ONE, graph_binary(g, OP_ADD, top, rest));
 }
 
 /* Whether min or max takes its first operand. A tie goes to an operand that a fit can move. */
@@ -177,7 +175,8 @@ static factored through(const sweep *s, node_id value, int operand) {
     case OP_POW:
         return through_power(s, adjoint, operand, a, b, value);
     case OP_ATAN2:
-        return times(s, scaled(s, adjoint, operand == 0 ? 1 : -1), angle_slope(g, a, b, operand));
+        return operand == 0 ? times(s, adjoint, over_radius_squared(g, b, a))
+                            : times(s, scaled(s, adjoint, -1), over_radius_squared(g, a, b));
     case OP_MIN:
     case OP_MAX:
         return only_where(s, adjoint, takes_first(g, node.op, a, b), operand == 0);

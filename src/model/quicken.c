@@ -36,21 +36,14 @@ static bool has_steep_end(opcode op) {
            op == OP_ACOS;
 }
 
-/* Flags what such a function's argument is computed from, where a sum or the function itself may cancel it. In
- * (1 - x/c)^b the quotient must be exactly 1 at x = c. The caller frees the flags. */
+/* Flags what such a function's argument is computed from. In (1 - x/c)^b the quotient must be exactly 1 at
+ * x = c. The caller frees the flags. */
 static bool *find_delicate_nodes(const graph *g) {
-    bool *delicate = calloc(2 * (size_t)g->count, sizeof *delicate);
+    bool *delicate = calloc((uint32_t)g->count, sizeof *delicate);
     if (!delicate)
         return NULL;
-    bool *magnified = delicate + g->count;
     for (node_id id = 0; id < g->count; id++)
-        magnified[g->nodes[id].operands[0]] |= has_steep_end(g->nodes[id].op);
-    optgpu_graph_mark_operands(g, magnified);
-    for (node_id id = 0; id < g->count; id++) {
-        const opcode op = g->nodes[id].op;
-        delicate[id] = (magnified[id] && (op == OP_ADD || op == OP_SUBTRACT)) || op == OP_LOG1P ||
-                       op == OP_ASIN || op == OP_ACOS;
-    }
+        delicate[g->nodes[id].operands[0]] |= has_steep_end(g->nodes[id].op);
     optgpu_graph_mark_operands(g, delicate);
     return delicate;
 }

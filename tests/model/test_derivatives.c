@@ -85,6 +85,7 @@ TEST(zero_times_infinity_is_zero_in_the_chain_rule) {
                  {"a/(1+exp(b*x))", 1000},
                  {"sqrt((x-a)^2+(x-b)^2)", 2},
                  {"where(x>0, a*sqrt(b*x), 0)", -1},
+                 {"atan2(a/x, b)", 0},
                  {"exp(-(log(x)-a)^2/b)", 0}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         optgpu_model *model = parse_or_abandon(cases[i].formula, "a,b");
@@ -129,9 +130,9 @@ TEST(a_division_before_a_jump_stays_exact) {
 
 TEST(a_division_before_the_steep_end_of_a_function_stays_exact) {
     const char *const formulas[] = {
-        "(1-x/a)^0.125",     "sqrt(abs(-x/a+1))",          "max(1-(x/a)^2, 0)^(1/a)",
-        "acos(x/a)",         "cos(asin(x/a)) - cos(pi/2)", "exp(log1p(-x/a)/8)",
-        "exp(log(1-x/a)/8)", "10^(log10(1-x/a)/8)"};
+        "(1-x/a)^0.125",           "(-log(x/a))^0.125", "sqrt(abs(-x/a+1))",
+        "max(1-(x/a)^2, 0)^(1/a)", "acos(x/a)",         "cos(asin(x/a)) - cos(pi/2)",
+        "exp(log1p(-x/a)/8)",      "exp(log(1-x/a)/8)", "10^(log10(1-x/a)/8)"};
     for (int i = 0; i < COUNT_OF(formulas); i++) {
         optgpu_model *model = parse_or_abandon(formulas[i], "a");
         program code = build(model, FORM_QUICK, false);

@@ -107,6 +107,25 @@ TEST(the_error_of_differences_does_not_hold_a_redundant_parameter_on_its_bound) 
     optgpu_context_destroy(cpu);
 }
 
+TEST(coarse_differences_still_hold_a_parameter_that_is_pushed_outward) {
+    optgpu_context *cpu = open_cpu();
+    batch b = batch_open(cpu, OPTGPU_F32, "a+b*x", "a,b", 20, 31);
+    batch_spread_x(&b, 1990, 2020);
+    batch_add_box(&b);
+    uint64_t seed = 6;
+    for (int64_t index = 0; index < b.fits; index++) {
+        batch_simulate(&b, index, VALUES(-2380, 1.2), 1, VALUES(-1700, 0.9), &seed);
+        b.upper[2 * index + 1] = 1;
+    }
+    formula_callback *callback = callback_open(&b, cpu, 0);
+    REQUIRE_OK(callback_run(callback));
+    for (int64_t index = 0; index < b.fits; index++)
+        CHECK_EQUAL(callback->b.parameter_states[2 * index + 1], OPTGPU_PARAMETER_AT_BOUND);
+    callback_close(callback);
+    batch_close(&b);
+    optgpu_context_destroy(cpu);
+}
+
 static int refuse_moved_b(formula_callback *self, int64_t fit, int64_t first, int64_t rows, const double *p,
                           double *values, double *jacobian) {
     (void)self, (void)fit, (void)first, (void)rows, (void)values, (void)jacobian;

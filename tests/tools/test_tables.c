@@ -17,6 +17,7 @@ TEST(tables_as_people_save_them_give_the_clean_result) {
                                   "x,y\n-,-\n0,1\n1,3.4\n2,4.7\n3,6.9\n",
                                   "x,y,note\n0,1,5\" disk\n1,3.4,\"two\nlines\"\n2,4.7\n3,6.9,cold, wet\n",
                                   "x,y\n0,1\n1,\"3,4\"\n#1,9\n2,\"4,7\"\n3,\"6,9\"\n",
+                                  "x y T note\n0 1 20 ok\n1 3.4 21 lamp flickered\n2 4.7 20 ok\n3 6.9 20 ok\n",
                                   "#,x,y\n1,\u22120,+1.\n2,1,.34D1\n3,2,470e-2\n4,3,6.9\n",
                                   ",x,y,n,n\n7,0,1,\"1,234\",\n8,1,3.4,1.5.2,\n9,2,4.7,NA,\n10,3,6.9,,\n"};
     for (int i = 0; i < COUNT_OF(tables); i++)
@@ -39,10 +40,11 @@ TEST(doubtful_tables_are_refused_with_their_line_and_cause) {
         {"x,y\n0,1\n#N/A,3\n2,5\n", "line 3: x is not finite in data row 2"},
         {"x;y\n0;987\n1;1,234\n", "line 3: y is ambiguous in data row 2: '1,234'"},
         {"x;y\n0;987\n1;1.234\n", "line 3: y is ambiguous in data row 2: '1.234'"},
-        {"x\ty\n0\t987\n1\t1.234\n", "line 3: y is ambiguous in data row 2: '1.234'"},
         {"x y strain site\n1 10 21 wt A\n2 20 40 wt A\n", "line 2: data row 1 has 5 cells"},
         {"name x y flag note\nA 0 1 ok -\nrun 2 1 3 ok new\nC 2 5 ok -\n", "line 3: data row 2 has 6 cells"},
         {"x,y,flag,note\n0,1,ok,a\n1,3,4,ok,b\n2,5,ok,c\n", "line 3: data row 2 has 5 cells"},
+        {"x y colour\n1 10 21 #ff0000\n2 20 40 #00ff00\n", "line 2: data row 1 has 4 cells"},
+        {"x\t\ty\tstd dev\n0\t1\t1\t\n1\t3\t2\t\n", "whose column 2 has no name"},
         {"#\tx\ty\tstd dev\n0\t1\t1\n1\t3\t2\n", "whose column 1 has no name"},
         {"x\t\ty\tstd dev\n0\t\t1\t1\n1.00000000\t3\t2\n", "line 3: data row 2 has fewer cells"},
         {"x;y\n0,5;987\n1;1.234\n", "line 3: y changes between decimal point and comma"},
@@ -52,6 +54,8 @@ TEST(doubtful_tables_are_refused_with_their_line_and_cause) {
         {"x,y\r\n0,1\r\n1,3 \xb5m\r\n", "line 3: this line is not UTF-8 text"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
         CHECK_REFUSED(FIT_TABLE(cases[i][0], LINE_MODEL), cases[i][1]);
+    CHECK_REFUSED(FIT_TABLE("x y g note\n0 1 New York a\n1 3 New Delhi b\n", LINE_MODEL, "--group", "g"),
+                  "has 5 cells");
     CHECK_REFUSED(RUN_FIT("nowhere.csv", LINE_MODEL), "cannot open nowhere.csv");
     CHECK_REFUSED(RUN_FIT(".", LINE_MODEL), "cannot read .");
 }
@@ -66,6 +70,8 @@ TEST(the_decimal_option_settles_what_a_mark_means) {
     CHECK_CLOSE(json_number(run, "0/params/a"), 1000.25, 1e-9);
     CHECK_CONTAINS(FIT_TABLE("x;y\n0;1.250\n1;2.125\n", LINE_MODEL).errors,
                    "'1.250' is taken as a decimal point");
+    CHECK_CONTAINS(FIT_TABLE("x\ty\n0\t987\n1\t1.234\n", LINE_MODEL).errors,
+                   "'1.234' is taken as a decimal point");
     CHECK_REFUSED(FIT_TABLE(LINE_TABLE, LINE_MODEL, "--decimal=comma"),
                   "'3.4'; it does not agree with --decimal");
 }
@@ -79,6 +85,10 @@ TEST(the_columns_option_names_or_renames_columns) {
                                  "Run 7\nA 0 1 ok # the first\nB 1 3.4 ok\nC 2 4.7 ok\nD 3 6.9 ok\n"};
     for (int i = 0; i < COUNT_OF(noted); i++)
         check_is_the_line(FIT_TABLE(noted[i], LINE_MODEL, "--json", "--columns", "id,x,y,note"), noted[i]);
+    const char *titled = "Range,0,100\nA,0,1,0\nB,1,3.4,0\nC,2,4.7,0\nD,3,6.9,0\n";
+    const fit_run run = FIT_TABLE(titled, LINE_MODEL, "--json", "--columns", "id,x,y,z");
+    check_is_the_line(run, titled);
+    CHECK_CONTAINS(run.errors, "the data are taken to begin in line 2");
     CHECK_REFUSED(FIT_TABLE("0,1,2\n1,3\n2,5\n", LINE_MODEL, "--columns", "x,y"),
                   "line 1: data row 1 has 3 cells");
 }

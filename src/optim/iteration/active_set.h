@@ -56,15 +56,15 @@ INLINE int take_free_columns(int n, fit_progress *fit) {
 }
 
 #ifndef KERNEL_PRELUDE
-/* As a share of the residual. `row` holds the coefficients that cancel column j, once it has length 1. The
- * verdict has its own test for a column that is unreliable. */
+/* As a share of the residual. `row` holds the coefficients that cancel column j, once it has length 1. Coarse
+ * differences could explain any push, so only one that counts as level is doubted, and none in fp32. */
 INLINE real push_error_of_differences(int n, const fit_progress *fit, int j) {
-    if (fit->jacobian_error == 0 || is_unreliable(fit, j))
+    if (REAL_BITS == 32 || fit->jacobian_error == 0 || is_unreliable(fit, j))
         return 0;
     real error = fit->column_errors[j];
     for (int k = 0; k < n; k++)
         error += fit->column_errors[k] * fabs(fit->row[k]) * fit->lengths[k];
-    return MARGIN_FOR_DIFFERENCES * error;
+    return real_min(MARGIN_FOR_DIFFERENCES * error, STATIONARY_COSINE);
 }
 #endif
 
