@@ -1,5 +1,5 @@
 /* How often optgpu, cminpack and GSL reach the best known minimum from poor starts, and how often they claim
- * one that is not there. Usage: study [NIST_FOLDER | --alone]. The second leaves out the peers. */
+ * one that is not there. Usage: study [NIST_FOLDER | --alone [SEEDS]]. The second leaves out the peers. */
 #include "batch.h"
 #include "check.h"
 #include "nist_problem.h"
@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FITS_OF_EACH_MODEL = 8400, PERTURBATIONS = 20 };
+enum { FITS_OF_EACH_MODEL = 8400, PERTURBATIONS = 20, MOST_SEEDS = 1000 };
 enum { OPTGPU, CMINPACK, GSL, SOLVERS };
 
 #define PERTURBATION 0.1
@@ -91,11 +91,11 @@ static void study_model(optgpu_context *ctx, random_batch *batch, int solvers, t
 }
 
 static void study_random_fits(optgpu_context *ctx, const char *title, optgpu_type type, bool has_bounds,
-                              int solvers) {
+                              int solvers, long seeds) {
     tally tallies[SOLVERS] = {0};
-    for (int i = 0; i < random_model_count; i++) {
-        random_batch batch =
-            draw_batch(&random_models[i], type, has_bounds, FITS_OF_EACH_MODEL, (uint64_t)i + 1);
+    for (long i = 0; i < seeds * random_model_count; i++) {
+        random_batch batch = draw_batch(&random_models[i % random_model_count], type, has_bounds,
+                                        FITS_OF_EACH_MODEL, (uint64_t)i + 1);
         study_model(ctx, &batch, solvers, tallies);
         free_batch(&batch);
     }
@@ -144,15 +144,18 @@ static void study_nist(optgpu_context *ctx, const char *folder) {
 
 int main(int argc, char **argv) {
     const bool is_alone = argc > 1 && strcmp(argv[1], "--alone") == 0;
+    const long seeds = is_alone && argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+    if (seeds < 1 || seeds > MOST_SEEDS)
+        stop("the number of seeds must be from 1 to 1000");
     optgpu_context *ctx = NULL;
     check(optgpu_context_create(&ctx, NULL));
     printf("%-33s %7s %8s %8s %6s %8s\n", "", "fits", "reached", "claimed", "false", "plateaus");
     if (argc > 1 && !is_alone)
         study_nist(ctx, argv[1]);
-    study_random_fits(ctx, "fp64", OPTGPU_F64, false, is_alone ? 1 : SOLVERS);
-    study_random_fits(ctx, "fp64, bounds", OPTGPU_F64, true, 1);
-    study_random_fits(ctx, "fp32", OPTGPU_F32, false, 1);
-    study_random_fits(ctx, "fp32, bounds", OPTGPU_F32, true, 1);
+    study_random_fits(ctx, "fp64", OPTGPU_F64, false, is_alone ? 1 : SOLVERS, seeds);
+    study_random_fits(ctx, "fp64, bounds", OPTGPU_F64, true, 1, seeds);
+    study_random_fits(ctx, "fp32", OPTGPU_F32, false, 1, seeds);
+    study_random_fits(ctx, "fp32, bounds", OPTGPU_F32, true, 1, seeds);
     printf("device: %s\n", optgpu_context_device(ctx));
     optgpu_context_destroy(ctx);
     return 0;
