@@ -1,5 +1,6 @@
 #include "core/vector_math.h"
 
+#include "core/sizes.h"
 #include "model/exponential.h"
 #include "model/machine.h"
 
@@ -17,10 +18,12 @@ static real *storage_of(const machine *m, int position) {
 
 bool machine_init(machine *m, const program *code, const model_table *tables) {
     const size_t rows = (size_t)code->hoisted_count + (size_t)code->slot_count * TILE_ROWS;
-    *m = (machine){code, tables, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES),
-                   calloc((size_t)code->count, sizeof *m->views)};
-    if (!m->storage || !m->views)
+    const size_t view_bytes = (size_t)round_up(code->count * (int64_t)sizeof *m->views, VECTOR_BYTES);
+    *m = (machine){code, tables, aligned_alloc(VECTOR_BYTES, rows * VECTOR_BYTES + view_bytes), NULL};
+    if (!m->storage)
         return false;
+    /* Each run writes views, so they must not share a cache line with another thread's memory. */
+    m->views = memset(m->storage + rows * LANES, 0, view_bytes);
     for (int at = 0; at < code->count; at++) {
         const instruction *current = &code->code[at];
         if (current->op != OP_INPUT)
@@ -32,10 +35,7 @@ bool machine_init(machine *m, const program *code, const model_table *tables) {
     return true;
 }
 
-void machine_release(machine *m) {
-    free(m->storage);
-    free(m->views);
-}
+void machine_release(machine *m) { free(m->storage); }
 
 #ifdef __FMA__
 /* In one loop the chain of results would be too long for the processor to overlap one row with the next. The

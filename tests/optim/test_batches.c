@@ -165,6 +165,24 @@ TEST(repeating_a_run_gives_the_same_bits) {
     }
 }
 
+/* Threads claim fewer fits at a time as the batch runs out. */
+TEST(each_fit_of_a_batch_is_made_once_by_any_number_of_threads) {
+    optgpu_context *cpu = open_cpu();
+    batch alone = batch_of_decays(cpu, OPTGPU_F64, 6311, 12);
+    batch shared[] = {batch_twin(&alone, cpu, alone.type), batch_twin(&alone, cpu, alone.type)};
+    REQUIRE_OK(optgpu_fit_set_int(alone.fit, OPTGPU_CPU_THREADS, 1));
+    REQUIRE_OK(batch_run(&alone));
+    for (int k = 0; k < COUNT_OF(shared); k++) {
+        REQUIRE_OK(optgpu_fit_set_int(shared[k].fit, OPTGPU_CPU_THREADS, 2 + k));
+        REQUIRE_OK(batch_run(&shared[k]));
+        CHECK(same_bits(shared[k].parameters, alone.parameters, alone.fits * alone.n));
+        CHECK(memcmp(shared[k].iterations, alone.iterations, (size_t)alone.fits * sizeof(int32_t)) == 0);
+        batch_close(&shared[k]);
+    }
+    batch_close(&alone);
+    optgpu_context_destroy(cpu);
+}
+
 TEST(threads_share_a_long_ill_conditioned_fit) {
     batch b = batch_open(test_context(), OPTGPU_F64, "a+b*x+c*x^2", "a,b,c", 1, 100003);
     uint64_t seed = 4;

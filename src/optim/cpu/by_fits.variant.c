@@ -4,9 +4,10 @@
 #include "optim/cpu/products.h"
 #include "optim/cpu/worker.h"
 
+#include <omp.h>
 #include <string.h>
 
-enum { FITS_PER_CLAIM = 32, NO_FIT = -1 };
+enum { LEAST_CLAIM = 32, GREATEST_CLAIM = 512, CLAIMS_PER_THREAD = 4, NO_FIT = -1 };
 
 typedef struct {
     _Atomic int64_t *unclaimed;
@@ -15,10 +16,17 @@ typedef struct {
     int64_t end_of_all;
 } fit_queue;
 
+/* Long claims keep threads off each other's cache lines, and short ones let them finish together. */
+static int64_t claim_length(const fit_queue *queue) {
+    const int64_t left = queue->end_of_all - atomic_load_explicit(queue->unclaimed, memory_order_relaxed);
+    return smaller(larger(left / CLAIMS_PER_THREAD / omp_get_num_threads(), LEAST_CLAIM), GREATEST_CLAIM);
+}
+
 static int64_t take_fit(fit_queue *queue) {
     if (queue->next == queue->end) {
-        queue->next = atomic_fetch_add_explicit(queue->unclaimed, FITS_PER_CLAIM, memory_order_relaxed);
-        queue->end = queue->next + FITS_PER_CLAIM;
+        const int64_t length = claim_length(queue);
+        queue->next = atomic_fetch_add_explicit(queue->unclaimed, length, memory_order_relaxed);
+        queue->end = queue->next + length;
     }
     return queue->next < queue->end_of_all ? queue->next++ : NO_FIT;
 }

@@ -34,7 +34,7 @@ static void close_evaluator(evaluator *base) {
 optgpu_status VARIANT(optgpu_open_formula_evaluator)(evaluator **model, const fit_job *job, row_source *rows) {
     (void)rows;
     const cpu_evaluator cpu = plan_cpu_evaluator(job, false);
-    formula_evaluator *self = calloc(1, sizeof *self + (size_t)cpu.teams * sizeof *self->teams);
+    formula_evaluator *self = allocate_cleared(sizeof *self + (size_t)cpu.teams * sizeof *self->teams);
     if (!self)
         return FAIL_NO_MEMORY("the fit's workspace");
     self->cpu = cpu;

@@ -167,7 +167,7 @@ static bool allocate_blocks(source_evaluator *self) {
 
 optgpu_status VARIANT(optgpu_open_source_evaluator)(evaluator **model, const fit_job *job, row_source *rows) {
     const cpu_evaluator cpu = plan_cpu_evaluator(job, !has_small_fits(job));
-    source_evaluator *self = calloc(1, sizeof *self + (size_t)cpu.teams * sizeof *self->teams);
+    source_evaluator *self = allocate_cleared(sizeof *self + (size_t)cpu.teams * sizeof *self->teams);
     if (!self)
         return FAIL_NO_MEMORY("the fit's workspace");
     self->cpu = cpu;

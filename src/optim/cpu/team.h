@@ -14,7 +14,9 @@ typedef struct {
 } team_member;
 
 typedef struct {
-    int n, size;
+    /* Teams lie side by side too. */
+    _Alignas(VECTOR_BYTES) int n;
+    int size;
     team_member *members;
     real *lapack_space; /* NULL where LAPACK must not be called; it is free between evaluations */
     real *panel;        /* many tiles of each column, for LAPACK and BLAS */

@@ -6,6 +6,7 @@
 #include "model/machine.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     char *memory;
@@ -25,6 +26,12 @@ INLINE void *carve(workspace *space, int64_t bytes) {
 INLINE bool allocate_measured(workspace *space) {
     *space = (workspace){aligned_alloc(VECTOR_BYTES, (size_t)space->bytes), 0};
     return space->memory != NULL;
+}
+
+/* calloc for a type that is aligned for vectors. */
+INLINE void *allocate_cleared(size_t bytes) {
+    void *memory = aligned_alloc(VECTOR_BYTES, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
 }
 
 #endif
