@@ -8,12 +8,12 @@
 
 typedef struct {
     /* Workers lie side by side, and must not share a cache line. */
-    _Alignas(VECTOR_BYTES) const fit_job *job;
+    _Alignas(VECTOR_BYTES) formula_team formula;
+    const fit_job *job;
     int n;
     fit_settings settings; /* the job's, until it is cancelled */
     bool shared_inputs_are_valid;
     bool wants_errors;
-    formula_team formula;
     fit_progress fits[LANES];
     fit_failures failures;
     workspace space;    /* holds the fits' arrays and, while lanes are fits, those below */
