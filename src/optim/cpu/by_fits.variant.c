@@ -19,7 +19,7 @@ typedef struct {
 /* Long claims keep threads off each other's cache lines, and short ones let them finish together. */
 static int64_t claim_length(const fit_queue *queue) {
     const int64_t left = queue->end_of_all - atomic_load_explicit(queue->unclaimed, memory_order_relaxed);
-    return smaller(larger(left / CLAIMS_PER_THREAD / omp_get_num_threads(), LEAST_CLAIM), GREATEST_CLAIM);
+    return clamped(left / CLAIMS_PER_THREAD / omp_get_num_threads(), LEAST_CLAIM, GREATEST_CLAIM);
 }
 
 static int64_t take_fit(fit_queue *queue) {
